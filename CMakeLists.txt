@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.21)
+project(sgdphase VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Phase diagrams of where SGD provably converges, and where it really does")
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(SGDPHASE_TESTS "Build the tests and benchmarks" OFF)
+option(SGDPHASE_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The build tree has the installed layout, so the program finds its models in the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sgdphase)
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-sign-compare $<$<BOOL:${SGDPHASE_WERROR}>:-Werror>)
+
+include(src/cmake/Dependencies.cmake)
+add_subdirectory(src)
+add_subdirectory(apps)
+if(SGDPHASE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sgdphase/paths/simulator.hpp"
+#include "sgdphase/problem/setup.hpp"
+#include "sgdphase/theory/landscape.hpp"
+
+namespace sgdphase {
+
+struct Start {
+  std::vector<double> weights;  ///< w0
+  double loss = 0;              ///< f(w0)
+  double sharpness = 0;         ///< λ_max(Hf(w0))
+};
+
+/// A loss with its data. It must outlive the landscapes and simulators that it makes.
+class Model {
+ public:
+  virtual ~Model() = default;
+  virtual Start start(Site site) const = 0;
+  virtual std::unique_ptr<Landscape> landscape(Site site) const = 0;
+  virtual std::unique_ptr<Simulator> simulator(Site site) const = 0;
+};
+
+/// The model that settings.kind names. Both arguments must outlive it. Throws InputError.
+std::unique_ptr<Model> make_model(const ModelSettings& settings, const Data& data);
+
+}  // namespace sgdphase

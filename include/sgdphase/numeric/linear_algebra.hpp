@@ -1,0 +1,29 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include <span>
+
+namespace sgdphase {
+
+using Vector = Eigen::VectorXd;
+using Matrix = Eigen::MatrixXd;
+using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+inline Eigen::Map<const Vector> as_vector(std::span<const double> values) {
+  return {values.data(), static_cast<Eigen::Index>(values.size())};
+}
+
+// Eigen's decompositions are slow to compile, so they are instantiated once, behind these.
+
+/// Eigenvalues in ascending order, with an orthonormal eigenvector a column.
+struct Spectrum {
+  Vector values;
+  Matrix vectors;
+};
+
+Spectrum symmetric_spectrum(const Matrix& symmetric);
+Vector symmetric_eigenvalues(const Matrix& symmetric);
+double spectral_norm(const Matrix& matrix);
+
+}  // namespace sgdphase

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sgdphase/numeric/basics.hpp"
+
+// What a model is built from. No Eigen types: these cross into the modules that are compiled for
+// other instruction sets, where Eigen aligns and frees memory differently.
+
+namespace sgdphase {
+
+enum class Law { sphere, ball, gaussian, rademacher, file };
+
+/// The [data] section, resolved: defaults filled in, the table read, standardised and fitted.
+struct Data {
+  Law law = Law::sphere;
+  int dim = 0;
+  std::vector<double> spectrum;  ///< The diagonal of S = E[XXᵀ]; empty for a file.
+  std::vector<double> beta;      ///< β*; empty if the labels are not linear in the inputs.
+  std::vector<double> inputs;    ///< A file's samples, one after another.
+  std::vector<double> labels;    ///< One a sample.
+
+  Count samples() const { return static_cast<Count>(labels.size()); }
+  std::span<const double> input(Count sample) const {
+    return std::span(inputs).subspan(sample * dim, dim);
+  }
+};
+
+enum class Init { constant, random, gaussian, file };
+
+/// The [model] section.
+struct ModelSettings {
+  std::string kind = "linear";  ///< A built-in name, or the path of a user's model.
+  int width = 4;
+  Init init = Init::constant;
+  double spread = 2;
+  std::uint64_t seed = 1;
+  std::vector<double> weights;  ///< For Init::file: W_1, ..., W_L, each row by row.
+};
+
+/// The grid values that fix a model's shape and starting point.
+struct Site {
+  double N = 1;
+  double gamma = 1;
+  int depth = 2;
+};
+
+}  // namespace sgdphase

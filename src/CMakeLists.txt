@@ -1,0 +1,26 @@
+# One library a folder. Each may use only those that it links, which all stand above it.
+function(sgdphase_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "_module\\.cpp$")
+  if(sources)
+    add_library(sgdphase_${name} STATIC ${sources})
+    target_link_libraries(sgdphase_${name} PUBLIC ${ARGN})
+  else()
+    add_library(sgdphase_${name} INTERFACE)
+    target_link_libraries(sgdphase_${name} INTERFACE ${ARGN})
+  endif()
+endfunction()
+
+add_library(sgdphase_headers INTERFACE)
+target_compile_features(sgdphase_headers INTERFACE cxx_std_20)
+target_include_directories(sgdphase_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+
+sgdphase_layer(numeric sgdphase_headers Boost::headers Eigen3::Eigen)
+sgdphase_layer(problem sgdphase_numeric fmt::fmt)
+sgdphase_layer(theory sgdphase_problem)
+sgdphase_layer(paths sgdphase_problem ${CMAKE_DL_LIBS})
+sgdphase_layer(models sgdphase_theory sgdphase_paths)
+sgdphase_layer(sweep sgdphase_models)
+sgdphase_layer(io sgdphase_sweep Boost::program_options HDF5::HDF5 ${HDF5_HL_LIBRARIES} MPI::MPI_CXX)
+sgdphase_layer(cluster sgdphase_io Threads::Threads)

@@ -1,0 +1,94 @@
+#include "sgdphase/problem/input_law.hpp"
+
+#include <algorithm>
+
+#include "sgdphase/problem/input_error.hpp"
+
+namespace sgdphase {
+namespace {
+
+/// A table's eigenvalues below this share of the largest are rounding, as from a repeated column.
+constexpr double rank_threshold = 1e-13;
+
+constexpr Count pairs(Count n) { return n * (n + 1) / 2; }
+
+Matrix mean_outer_product_of_pairs(const RowMatrix& U) {
+  constexpr Count chunk = 256;
+  const Count rank = U.cols();
+  Matrix sum = Matrix::Zero(pairs(rank), pairs(rank));
+  for (Count first = 0; first < U.rows(); first += chunk) {
+    const Matrix block = U.middleRows(first, std::min(chunk, U.rows() - first));
+    Matrix products(block.rows(), pairs(rank));
+    for (Count i = 0; i < rank; ++i) {
+      products.middleCols(pairs(i), i + 1) = block.col(i).asDiagonal() * block.leftCols(i + 1);
+    }
+    sum.selfadjointView<Eigen::Lower>().rankUpdate(products.transpose(), 1.0 / U.rows());
+  }
+  return sum.selfadjointView<Eigen::Lower>();
+}
+
+}  // namespace
+
+InputLaw::InputLaw(const Data& data) : law_(data.law) {
+  law_ == Law::file ? take_table(data) : take_built_in(data);
+}
+
+void InputLaw::take_built_in(const Data& data) {
+  const auto spectrum = as_vector(data.spectrum);
+  const Count rank = (spectrum.array() > 0).count();
+  if (rank == 0) throw InputError("data.spectrum: every value is 0, so there is nothing to learn");
+  eigenvalues_.resize(rank);
+  basis_ = Matrix::Zero(data.dim, rank);
+  for (int i = 0, k = 0; i < data.dim; ++i) {
+    if (spectrum[i] <= 0) continue;
+    eigenvalues_[k] = spectrum[i];
+    basis_(i, k++) = 1;
+  }
+  const double d = data.dim;
+  if (law_ == Law::sphere) {
+    kappa_ = d / (d + 2);
+    largest_square_ = d * spectrum.maxCoeff();
+  } else if (law_ == Law::ball) {
+    kappa_ = (d + 2) / (d + 4);
+    largest_square_ = (d + 2) * spectrum.maxCoeff();
+  } else if (law_ == Law::rademacher) {
+    excess_ = -2;
+    largest_square_ = spectrum.sum();
+  }
+}
+
+void InputLaw::take_table(const Data& data) {
+  const Eigen::Map<const RowMatrix> X(data.inputs.data(), data.samples(), data.dim);
+  const Spectrum S = symmetric_spectrum(X.transpose() * X / X.rows());
+  const Count rank = (S.values.array() > rank_threshold * S.values.maxCoeff()).count();
+  if (rank == 0) throw InputError("data.file: every input is 0, so there is nothing to learn");
+  eigenvalues_ = S.values.tail(rank);
+  basis_ = S.vectors.rightCols(rank);
+  largest_square_ = X.rowwise().squaredNorm().maxCoeff();
+  whitened_rows_ = X * Matrix(basis_ * eigenvalues_.cwiseSqrt().cwiseInverse().asDiagonal());
+  if (X.rows() >= pairs(rank)) fourth_moments_ = mean_outer_product_of_pairs(whitened_rows_);
+}
+
+Matrix InputLaw::noise(const Matrix& Y) const {
+  if (law_ != Law::file) {
+    Matrix C = (2 * kappa_ - 1) * Y;
+    C.diagonal().array() += kappa_ * Y.trace() + excess_ * Y.diagonal().array();
+    return C;
+  }
+  const RowMatrix& U = whitened_rows_;
+  if (fourth_moments_.size() == 0) {
+    const Vector weights = (U * Y).cwiseProduct(U).rowwise().sum() / U.rows();
+    return U.transpose() * weights.asDiagonal() * U - Y;
+  }
+  Vector packed(pairs(rank()));
+  for (int i = 0; i < rank(); ++i) {
+    packed.segment(pairs(i), i + 1) = 2 * Y.col(i).head(i + 1);
+    packed[pairs(i) + i] = Y(i, i);
+  }
+  packed = fourth_moments_ * packed;
+  Matrix moment(rank(), rank());
+  for (int i = 0; i < rank(); ++i) moment.col(i).head(i + 1) = packed.segment(pairs(i), i + 1);
+  return Matrix(moment.selfadjointView<Eigen::Upper>()) - Y;
+}
+
+}  // namespace sgdphase
