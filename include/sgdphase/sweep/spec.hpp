@@ -30,8 +30,14 @@ struct Spec {
   Data data;
   PathSettings paths;
   /// Every full key, such as "paths.count", with its value in canonical text: equal meanings give
-  /// equal text.
+  /// equal text. Paths (data.file, model.weights, a user's model.kind) are absolute, and change
+  /// when a folder moves. A key without a value, such as data.file for a built-in law, is empty.
   std::map<std::string, std::string> resolved;
+  /// What the user should know about how the input was read, for one rank to print.
+  std::vector<std::string> notes;
 };
+
+/// Spec::resolved as a sweep file that gives the same Spec.
+std::string sweep_text(const Spec& spec);
 
 }  // namespace sgdphase
