@@ -1,6 +1,5 @@
 file(GLOB commands CONFIGURE_DEPENDS sgdphase/*.cpp)
 if(commands)
-  add_executable(sgdphase ${commands})
+  add_executable(sgdphase EXCLUDE_FROM_ALL ${commands})
   target_link_libraries(sgdphase PRIVATE sgdphase_cluster nlohmann_json::nlohmann_json)
-  target_compile_definitions(sgdphase PRIVATE SGDPHASE_VERSION="${PROJECT_VERSION}")
 endif()

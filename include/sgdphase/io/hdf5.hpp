@@ -1,0 +1,101 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sgdphase/numeric/basics.hpp"
+
+// Flat HDF5 files that netCDF and xarray read. Every failure throws std::runtime_error.
+// Values are double, Count or std::int8_t; HDF5 converts between them and the stored type.
+
+namespace sgdphase::hdf5 {
+
+enum class Type { real, count, flag };
+
+/// A file or a variable: something that has attributes. It closes itself.
+class Object {
+ public:
+  bool has_attribute(const std::string& name) const;
+  std::string text(const std::string& attribute) const;
+  std::vector<double> numbers(const std::string& attribute) const;
+  void set(const std::string& attribute, const std::string& text);
+  void set(const std::string& attribute, Type type, const std::vector<double>& numbers);
+
+ protected:
+  /// Owns an HDF5 identifier of any kind.
+  class Id {
+   public:
+    explicit Id(std::int64_t id);
+    Id(Id&& other) noexcept : id_(std::exchange(other.id_, 0)) {}
+    ~Id();
+    operator std::int64_t() const { return id_; }
+
+   private:
+    std::int64_t id_;
+  };
+
+  explicit Object(std::int64_t id) : id_(id) {}
+  Id id_;
+};
+
+/// An array, addressed by row-major position.
+class Variable : public Object {
+ public:
+  Type type() const;
+  const std::vector<Count>& shape() const { return shape_; }
+  Count size() const;
+  /// The name of each dimension. An axis lies on itself.
+  std::vector<std::string> axes() const;
+
+  template <class T>
+  std::vector<T> read(Count first, Count count) const;
+  template <class T>
+  std::vector<T> read() const {
+    return read<T>(0, size());
+  }
+  template <class T>
+  void write(Count first, const std::vector<T>& values);
+
+ private:
+  friend class File;
+  explicit Variable(std::int64_t id);
+  template <class Transfer>
+  void for_each_box(Count first, Count count, Transfer transfer) const;
+
+  std::vector<Count> shape_;
+};
+
+class File : public Object {
+ public:
+  static File create(const std::filesystem::path& path);
+  /// For reading, which needs no MPI and works while a run is writing.
+  static File open(const std::filesystem::path& path);
+  /// For independent, unbuffered writes to existing variables. Opening and closing are collective.
+  static File open_shared(const std::filesystem::path& path, MPI_Comm ranks);
+
+  /// Closing cannot report a failed write; this does.
+  void flush();
+
+  bool has(const std::string& name) const;
+  Variable variable(const std::string& name) const;
+  /// Axes and variables, in the order of their creation.
+  std::vector<std::string> names() const;
+
+  Variable add_axis(const std::string& name, const std::string& long_name, Type type,
+                    const std::vector<double>& values);
+  /// Allocated and filled at once, so that writing to it changes no metadata. No axes: a scalar.
+  Variable add_variable(const std::string& name, const std::string& long_name, Type type,
+                        const std::vector<std::string>& axes, double fill);
+
+ private:
+  using Object::Object;
+  Variable add_array(const std::string& name, const std::string& long_name, Type type,
+                     const std::vector<Count>& shape, double fill);
+};
+
+}  // namespace sgdphase::hdf5

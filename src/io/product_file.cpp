@@ -1,0 +1,95 @@
+#include "sgdphase/io/product_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <system_error>
+
+#include "sgdphase/numeric/hash.hpp"
+#include "sgdphase/problem/input_error.hpp"
+
+namespace sgdphase {
+namespace {
+
+constexpr int format_version = 1;
+
+void write_product(const std::filesystem::path& path, const Provenance& provenance,
+                   const std::function<void(hdf5::File&)>& fill) {
+  auto file = hdf5::File::create(path);
+  file.set("program", "sgdphase");
+  file.set("format_version", hdf5::Type::count, {format_version});
+  file.set("content", provenance.content);
+  file.set("version", program_version());
+  file.set("sweep", sweep_text(provenance.spec));
+  file.set("data_hash", data_hash(provenance.spec));
+  file.set("instruction_sets", provenance.instruction_sets);
+  fill(file);
+  file.flush();
+}
+
+}  // namespace
+
+std::string program_version() { return SGDPHASE_VERSION; }
+
+std::string data_hash(const Spec& spec) {
+  std::uint64_t hash = 0;
+  for (const auto* numbers : {&spec.data.inputs, &spec.data.labels, &spec.model.weights}) {
+    hash = hash_with(hash, std::ssize(*numbers));
+    for (const double number : *numbers) hash = hash_with(hash, number);
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+void create_product(const std::filesystem::path& path, const Provenance& provenance,
+                    const std::function<void(hdf5::File&)>& fill) {
+  if (exists(path) && !is_regular_file(path)) {
+    throw InputError(fmt::format("--output: {} is not a regular file", path.string()));
+  }
+  const auto target = weakly_canonical(path);  // A symbolic link stays one.
+  const std::string draft = target.native() + ".draft";
+  const int descriptor = creat(draft.c_str(), 0666);
+  if (descriptor < 0) {
+    throw InputError(
+        fmt::format("--output: cannot write {}: {}", path.string(), std::strerror(errno)));
+  }
+  try {
+    write_product(draft, provenance, fill);
+    // The rename may replace results, so their copy has to be on the disk first.
+    if (fsync(descriptor) != 0) throw std::system_error(errno, std::generic_category(), draft);
+    std::filesystem::rename(draft, target);
+  } catch (...) {
+    close(descriptor);
+    unlink(draft.c_str());
+    throw;
+  }
+  close(descriptor);
+}
+
+hdf5::File open_product(const std::filesystem::path& path, const std::string& content) {
+  const auto refusal = [&](const std::string& cause) {
+    return InputError(fmt::format("{}: {}", path.string(), cause));
+  };
+  if (access(path.c_str(), R_OK) != 0) throw refusal(std::strerror(errno));
+  try {
+    auto file = hdf5::File::open(path);
+    if (!file.has_attribute("program") || file.text("program") != "sgdphase") {
+      throw refusal("this HDF5 file was not written by sgdphase");
+    }
+    if (const double found = file.numbers("format_version").at(0); found > format_version) {
+      throw refusal(fmt::format("its format {} is newer than the {} that this sgdphase reads",
+                                found, format_version));
+    }
+    if (const auto found = file.text("content"); found != content) {
+      throw refusal(fmt::format("it holds a {}, not a {}", found, content));
+    }
+    return file;
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw refusal(fmt::format("not a result file of sgdphase, or damaged ({})", error.what()));
+  }
+}
+
+}  // namespace sgdphase
