@@ -1,0 +1,113 @@
+"""How a variable's values become colours, and the key that says so."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import (
+    BoundaryNorm,
+    Colormap,
+    ListedColormap,
+    LogNorm,
+    Normalize,
+    SymLogNorm,
+)
+from matplotlib.ticker import MaxNLocator
+
+from .labels import literal, variable_label
+from .result import NOT_COMPUTED, SHARES, Array, flags, read
+from .style import SHARE_COLOURS, VALUE_COLOURS
+
+MOST_DECADES = 30  # p_sharp falls to 1e-300, which would leave one colour for all that matters.
+_PROBABILITIES = ("exit_probability", "exit_lower", "exit_upper")
+
+
+@dataclass(frozen=True)
+class Colouring:
+    label: str
+    colours: Colormap
+    norm: Normalize
+    names: dict[int, str] = field(default_factory=dict)  # Of a flag's values.
+    extend: Literal["neither", "min", "max", "both"] = "neither"
+
+    @property
+    def scale(self) -> str:
+        """The scale of an axis that would show the same values."""
+        if isinstance(self.norm, LogNorm):
+            return "log"
+        return "symlog" if isinstance(self.norm, SymLogNorm) else "linear"
+
+    def within_reach(self, values: Array) -> Array:
+        """Moves infinities, and zeros on a log scale, just past the ends, to give them a colour."""
+        if self.names:
+            return values
+        return np.asarray(np.clip(values, *self.norm.inverse(np.array([-0.01, 1.01]))))
+
+    def add_key(self, beside: Sequence[Axes], aspect: float = 20) -> None:
+        bar = beside[0].figure.colorbar(
+            ScalarMappable(self.norm, self.colours),
+            ax=beside,
+            label="" if self.label == "phase" else self.label,
+            extend=self.extend,
+            aspect=aspect,
+            pad=0.02,
+        )
+        bar.minorticks_off()
+        if self.names:
+            bar.set_ticks(list(self.names), labels=list(self.names.values()))
+            bar.ax.tick_params(length=0)
+        elif isinstance(self.norm, SymLogNorm):
+            ticks = bar.get_ticks()
+            apart = np.abs(self.norm(ticks) - self.norm(0.0)) > 0.08
+            bar.set_ticks(list(ticks[apart | (ticks == 0)]))
+        elif not isinstance(self.norm, LogNorm):
+            bar.locator = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
+
+
+def colouring(results: Sequence[xr.Dataset], name: str) -> Colouring:
+    """One colouring that suits a variable in all the results."""
+    label = variable_label(results[0], name)
+    if name in SHARES:
+        return Colouring(label, SHARE_COLOURS, Normalize(0, 1))
+    if name in _PROBABILITIES:
+        return Colouring(label, SHARE_COLOURS.reversed(), Normalize(0, 1))
+    if meanings := flags(results[0][name]):
+        return _categories(label, meanings)
+
+    values = np.concatenate([read(result, name).values.ravel() for result in results])
+    finite = values[np.isfinite(values)]
+    norm = _norm(finite if finite.size else np.array([0.0, 1.0]))
+    below, above = bool(np.any(values < norm.vmin)), bool(np.any(values > norm.vmax))
+    colours = VALUE_COLOURS.with_extremes(under="black", over="#fffbe0")
+    if below:
+        return Colouring(label, colours, norm, extend="both" if above else "min")
+    return Colouring(label, colours, norm, extend="max" if above else "neither")
+
+
+def _categories(label: str, meanings: dict[str, int]) -> Colouring:
+    names = {
+        value: literal(meaning.replace("_", " "))
+        for meaning, value in sorted(meanings.items(), key=lambda item: item[1])
+        if meaning != NOT_COMPUTED
+    }
+    colours = ListedColormap(VALUE_COLOURS(np.linspace(1, 0, len(names))))
+    boundaries = np.array([*names, max(names) + 1]) - 0.5
+    return Colouring(label, colours, BoundaryNorm(boundaries, len(names)), names)
+
+
+def _norm(finite: Array) -> Normalize:
+    low, high = finite.min(), finite.max()
+    sizes = np.abs(finite[finite != 0])
+    if low == high:
+        return Normalize(low - abs(low) / 2, high + (abs(high) / 2 or 1))
+    if sizes.max() < 100 * sizes.min():
+        return Normalize(low, high)
+    if low >= 0:
+        return LogNorm(max(sizes.min(), high * 10.0**-MOST_DECADES), high)
+    return SymLogNorm(
+        float(10 ** np.floor(np.log10(np.quantile(sizes, 0.05)))), vmin=low, vmax=high
+    )

@@ -1,0 +1,226 @@
+"""Whole figures: panels, shared labels, one colour bar and one legend."""
+
+import io
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from . import curves, maps, trace
+from .colouring import Colouring, colouring
+from .labels import literal, number, position, position_off
+from .regions import LEGEND_ORDER
+from .result import (
+    AXES,
+    InputError,
+    choose,
+    file_name,
+    has_paths,
+    is_trace,
+    setting,
+    variables,
+)
+from .style import PAGE_WIDTH, STYLE
+from .view import View, Wanted, make_view, select
+
+KINDS = ("diagram", "exit", "rate")
+MOST_COLUMNS = 4
+
+# The formats, each with the metadata that would make two runs differ left out.
+FORMATS: dict[str, dict[str, None]] = {
+    "pdf": {"CreationDate": None},
+    "png": {},
+    "svg": {"Date": None},
+}
+
+
+@dataclass(frozen=True)
+class _Panel:
+    result: xr.Dataset
+    title: str
+
+
+def figure(
+    *results: xr.Dataset,
+    kind: str = "diagram",
+    variable: str | None = None,
+    x: str | None = None,
+    y: str | None = None,
+    panels: Sequence[str] | None = None,
+    at: Mapping[str, Wanted] | None = None,
+    width: float | None = None,
+    report: Callable[[View], None] = lambda view: None,
+) -> Figure:
+    """The figure that `sgdphase-plot` draws; its options have the same names.
+
+    Several sweeps are drawn side by side. `report` is told which slice is shown.
+    """
+    kind = choose("kind", kind, KINDS)
+    if any(map(is_trace, results)):
+        if len(results) > 1 or kind != "diagram" or variable or x or y or panels or at:
+            raise InputError("a trace is drawn by itself, and has no axes or variables to choose")
+        return _trace_figure(results[0], width)
+    if kind != "diagram" and (variable or y):
+        raise InputError(f"the {kind} figure has its own y axis; give it no y and no variable")
+    for result in results if variable else ():
+        variable = choose("variable", str(variable), variables(result))
+
+    wanted = (x, y) if kind == "diagram" else (x,)
+    shared = _shared_values([select(result, at or {}) for result in results])
+    view = make_view(results[0], wanted, panels, {**(at or {}), **shared}, variable or "phase")
+    report(view)
+    views = [_same_slice(result, view, at or {}) for result in results]
+
+    colours = None
+    draw: Callable[..., Axes]
+    if len(view.along) == 2:
+        if variable or any(map(has_paths, results)):
+            colours = colouring(views, variable or "share_inside")
+        draw = partial(maps.plot_map, variable=variable) if variable else maps.plot_diagram
+        draw = partial(draw, x=view.along[0], y=view.along[1], colours=colours)
+    elif variable or view.along or kind != "diagram":
+        draw = _curve_plot(kind, variable, any(map(has_paths, results)))
+        draw = partial(draw, x=view.along[0] if view.along else None)
+    else:
+        draw = curves.plot_cell
+
+    with mpl.rc_context(STYLE):
+        fig = _grid_figure(_panel_rows(views, view.panels), draw, colours, width)
+        fixed = position_off(view.result, (*view.along, *view.panels))
+        if len(views) == 1 and not view.panels:
+            fig.axes[0].set_title(fixed)
+        elif fixed:
+            fig.suptitle(fixed)
+        return fig
+
+
+def _curve_plot(kind: str, variable: str | None, paths: bool) -> Callable[..., Axes]:
+    if variable:
+        return partial(curves.plot_variable, variable=variable)
+    if kind == "rate":
+        return curves.plot_rate
+    return curves.plot_profile if kind == "diagram" and paths else curves.plot_exit
+
+
+def _shared_values(results: Sequence[xr.Dataset]) -> dict[str, Wanted]:
+    """Sweeps are compared at the same radius, γ and depth, wherever they have some in common."""
+    shared: dict[str, Wanted] = {}
+    for axis in ("r", "gamma", "depth") if len(results) > 1 else ():
+        if common := set.intersection(*(set(result[axis].values) for result in results)):
+            shared[axis] = sorted(common)
+    for unit in ("grid.eta_unit", "grid.r_unit"):
+        if len({setting(result, unit) for result in results}) > 1:
+            raise InputError(f"the files differ in {unit}, so they cannot share axes")
+    return shared
+
+
+def _same_slice(result: xr.Dataset, view: View, at: Mapping[str, Wanted]) -> xr.Dataset:
+    off_plot = {axis: view.result[axis].values.tolist() for axis in AXES if axis not in view.along}
+    try:
+        return select(select(result, at), off_plot)
+    except InputError as error:
+        raise InputError(f"{file_name(result)}: {error}") from error
+
+
+def _panel_rows(results: Sequence[xr.Dataset], axes: tuple[str, ...]) -> list[list[_Panel]]:
+    """Columns follow the first panel axis; rows follow the second, and the files."""
+    names = [setting(result, "paths.dynamics").upper() for result in results]
+    if len(set(names)) < len(names):
+        names = [literal(file_name(result)) for result in results]
+    panels = []
+    for result, name in zip(results, names, strict=True):
+        for index in np.ndindex(*(result.sizes[axis] for axis in reversed(axes))):
+            part = result.isel({axis: [i] for axis, i in zip(reversed(axes), index, strict=True)})
+            title = [name if len(results) > 1 else "", position(part, axes)]
+            panels.append(_Panel(part, ",  ".join(filter(None, title))))
+
+    columns = results[0].sizes[axes[0]] if axes else 1
+    if columns in (1, len(panels)):
+        columns = math.ceil(len(panels) / math.ceil(len(panels) / MOST_COLUMNS))
+    return [panels[start : start + columns] for start in range(0, len(panels), columns)]
+
+
+def _grid_figure(
+    rows: list[list[_Panel]],
+    draw: Callable[..., Axes],
+    colours: Colouring | None,
+    width: float | None,
+) -> Figure:
+    columns = len(rows[0])
+    width = width or (4.2 if columns == 1 else max(PAGE_WIDTH, 1.3 * columns))
+    panel_height = min(1.1 * (width - 1.2) / columns, 2.5 if len(rows) == 1 else 1.9)
+    fig = Figure((width, len(rows) * (panel_height + 0.25) + 0.6), layout="constrained")
+    grid = fig.add_gridspec(len(rows), columns)
+    for i, row in enumerate(rows):
+        for j, panel in enumerate(row):
+            ax = draw(panel.result, ax=fig.add_subplot(grid[i, j]))
+            ax.set_title(panel.title)
+    drawn = list(fig.axes)
+
+    same_x = len({(ax.get_xlim(), ax.get_xscale()) for ax in drawn}) == 1
+    same_y = len({(ax.get_ylim(), ax.get_yscale()) for ax in drawn}) == 1
+    for index, ax in enumerate(drawn):
+        if index + columns < len(drawn):
+            ax.set_xlabel("")
+            ax.tick_params(labelbottom=not same_x)
+        if index % columns:
+            ax.set_ylabel("")
+            ax.tick_params(labelleft=not same_y)
+    if colours:
+        colours.add_key(drawn, aspect=22 * len(rows))
+    _add_legend(fig, drawn)
+    return fig
+
+
+def _trace_figure(result: xr.Dataset, width: float | None) -> Figure:
+    with mpl.rc_context(STYLE):
+        fig = Figure((width or PAGE_WIDTH, 2.4), layout="constrained")
+        plots = (trace.plot_loss, trace.plot_distance, trace.plot_tail)
+        _add_legend(
+            fig, [plot(result, fig.add_subplot(1, 3, i)) for i, plot in enumerate(plots, 1)]
+        )
+        eta, r = (number(float(result[name])) for name in ("eta_absolute", "r_absolute"))
+        fig.suptitle(rf"$\eta = {eta}$,  $r = {r}$,  {position(result, ('N', 'gamma', 'depth'))}")
+        return fig
+
+
+def _add_legend(fig: Figure, axes: Sequence[Axes]) -> None:
+    """One legend under the panels, in as many columns as fit. The figure grows to hold it."""
+    entries = {
+        label: handle
+        for ax in axes
+        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+    }
+    if not entries:
+        return
+    labels = [label for label in LEGEND_ORDER if label in entries]
+    labels += [label for label in entries if label not in labels]
+    for lines in range(1, len(labels) + 1):
+        legend = fig.legend(
+            [entries[label] for label in labels],
+            labels,
+            loc="outside lower center",
+            ncols=math.ceil(len(labels) / lines),
+        )
+        box = legend.get_window_extent()
+        if box.width / fig.dpi < fig.get_figwidth() - 0.1 or lines == len(labels):
+            fig.set_figheight(fig.get_figheight() + box.height / fig.dpi)
+            return
+        legend.remove()
+
+
+def save(fig: Figure, path: str | os.PathLike[str], dpi: float | None = None) -> None:
+    """Writes a PDF, PNG or SVG with embedded fonts; the same figure gives the same bytes."""
+    kind = choose("format", Path(path).suffix.lstrip("."), FORMATS)
+    drawn = io.BytesIO()  # A failure while drawing must not cost the user an earlier figure.
+    with mpl.rc_context(STYLE):
+        fig.savefig(drawn, format=kind, dpi=dpi, metadata=FORMATS[kind])
+    Path(path).write_bytes(drawn.getvalue())

@@ -1,0 +1,215 @@
+// Shows what page.py embeds. Positions on an axis run from 0 to 1; page.py has placed them.
+
+const CONFIG = { responsive: true, displaylogo: false, showSendToCloud: false };
+const LAYOUT = {
+  margin: { t: 30, r: 10, b: 50, l: 70 },
+  font: { family: "system-ui, sans-serif", size: 13 },
+  legend: { orientation: "h", y: -0.14 },
+  colorway: ["#0072b2", "#d55e00", "#00694d", "#e69f00", "#8c8c8c"],
+};
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+function newPlot() {
+  const plot = element("div", { className: "plot" });
+  document.getElementById("cell").before(plot);
+  return plot;
+}
+
+async function unpack(packed) {
+  const zipped = await fetch(`data:application/gzip;base64,${packed}`);
+  const doubles = zipped.body.pipeThrough(new DecompressionStream("gzip"));
+  return new Float64Array(await new Response(doubles).arrayBuffer());
+}
+
+// Plotly reads a few HTML tags in its labels.
+const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+
+function written(value, meanings = {}) {
+  if (Number.isNaN(value)) return "–";
+  if (value in meanings) return meanings[value];
+  if (!Number.isFinite(value)) return value > 0 ? "∞" : "−∞";
+  if (Number.isSafeInteger(value)) return String(value);
+  const rounded = Number(value.toPrecision(5));
+  const plain = Math.abs(value) >= 1e-3 && Math.abs(value) < 1e6;
+  return plain ? String(rounded) : rounded.toExponential();
+}
+
+function shade(value, limits) {
+  if (Number.isNaN(value)) return NaN;
+  const index = limits.findIndex((limit) => value <= limit);
+  return index < 0 ? limits.length : index;
+}
+
+/** The edges between marked and unmarked cells, as one broken line with straight runs joined. */
+function outline(marked, xEdges, yEdges) {
+  const line = { x: [], y: [] };
+  const sweepEdges = (levels, steps, differs, level, step) => {
+    levels.forEach((fixed, i) => {
+      let start = null;
+      steps.forEach((position, j) => {
+        if (differs(i, j)) start ??= position;
+        else if (start !== null) {
+          line[level].push(fixed, fixed, null);
+          line[step].push(start, position, null);
+          start = null;
+        }
+      });
+    });
+  };
+  const inside = (row, column) => marked[row]?.[column] === 1;
+  sweepEdges(yEdges, xEdges, (i, j) => inside(i, j) !== inside(i - 1, j), "y", "x");
+  sweepEdges(xEdges, yEdges, (i, j) => inside(j, i) !== inside(j, i - 1), "x", "y");
+  return line;
+}
+
+async function showSweep(sweep) {
+  const { axes, variables, regions, critical } = sweep;
+  const fields = [...Object.values(variables), ...regions, ...(critical ? [critical] : [])];
+  await Promise.all(fields.map(async (field) => (field.values = await unpack(field.packed))));
+
+  const shown = { ...sweep.start };
+  const cell = Object.fromEntries(Object.keys(axes).map((axis) => [axis, axes[axis].index]));
+  const valueAt = (field, at) =>
+    field.values[field.axes.reduce((offset, a) => offset * axes[a].values.length + at[a], 0)];
+  const plane = (field) => {
+    const at = { ...cell };
+    return axes[shown.y].values.map((_, row) =>
+      axes[shown.x].values.map((_, column) => {
+        [at[shown.y], at[shown.x]] = [row, column];
+        return valueAt(field, at);
+      }),
+    );
+  };
+
+  function showCell(at) {
+    const row = (name, text, title = "") =>
+      element("div", { title }, element("span", {}, name), element("span", {}, text));
+    document.getElementById("cell").replaceChildren(
+      ...Object.entries(axes).map(([name, axis]) => row(name, written(axis.values[at[name]]))),
+      ...Object.entries(variables).map(([name, field]) =>
+        row(name, written(valueAt(field, at), field.meanings), field.about),
+      ),
+    );
+  }
+
+  function criticalLine() {
+    if (!critical || ![shown.x, shown.y].includes("eta")) return [];
+    const [up, side] = shown.y === "eta" ? ["y", "x"] : ["x", "y"];
+    const { centres } = axes[shown[side]];
+    const places = centres.map((_, i) => valueAt(critical, { ...cell, [shown[side]]: i }));
+    return [{ [side]: centres, [up]: places, name: critical.name, line: critical.line }];
+  }
+
+  const plot = newPlot();
+  function draw() {
+    const [x, y, field] = [axes[shown.x], axes[shown.y], variables[shown.variable]];
+    const { limits, scale, bar } = field.colours;
+    const values = plane(field);
+    const map = {
+      type: "heatmap",
+      x: x.edges,
+      y: y.edges,
+      z: values.map((row) => row.map((value) => shade(value, limits))),
+      text: values.map((row) => row.map((value) => literal(written(value, field.meanings)))),
+      hovertemplate: `${literal(shown.variable)}: %{text}<extra></extra>`,
+      zmin: 0,
+      zmax: limits.length,
+      colorscale: scale,
+      colorbar: bar,
+    };
+    const lines = [
+      ...regions.map((region) => ({
+        ...outline(plane(region), x.edges, y.edges),
+        name: region.name,
+        line: region.line,
+      })),
+      ...criticalLine(),
+    ].map((line) => ({ ...line, mode: "lines", hoverinfo: "skip", showlegend: true }));
+    const note = values.flat().some(Number.isNaN) ? "Grey cells have no value" : "";
+    const ruler = ({ label, tickvals, ticktext }) => ({
+      title: { text: label },
+      range: [0, 1],
+      ticks: "outside",
+      showgrid: false,
+      zeroline: false,
+      tickvals,
+      ticktext,
+    });
+    for (const [axis, slider] of sliders) slider.hidden = [shown.x, shown.y].includes(axis);
+    showCell(cell);
+    return Plotly.react(
+      plot,
+      [map, ...lines],
+      {
+        ...LAYOUT,
+        xaxis: ruler(x),
+        yaxis: ruler(y),
+        plot_bgcolor: "#b4b4b4",
+        title: { text: note, font: { size: 12 } },
+        uirevision: `${shown.x} ${shown.y}`,
+      },
+      CONFIG,
+    );
+  }
+
+  function menu(role, label, choices) {
+    const select = element("select", { id: role }, ...choices.map((name) => new Option(name)));
+    select.value = shown[role];
+    select.onchange = () => {
+      const other = { x: "y", y: "x" }[role];
+      if (other && shown[other] === select.value) {
+        document.getElementById(other).value = shown[other] = shown[role];
+      }
+      shown[role] = select.value;
+      draw();
+    };
+    return element("label", {}, label, select);
+  }
+
+  function slider(axis) {
+    const { label, values } = axes[axis];
+    const input = element("input", { id: `at-${axis}`, type: "range", max: values.length - 1 });
+    const output = element("output", {}, written(values[cell[axis]]));
+    input.value = cell[axis];
+    input.disabled = values.length === 1;
+    input.oninput = () => {
+      cell[axis] = input.valueAsNumber;
+      output.value = written(values[cell[axis]]);
+      draw();
+    };
+    return element("label", {}, label, input, output);
+  }
+
+  const sliders = new Map(Object.keys(axes).map((axis) => [axis, slider(axis)]));
+  document.getElementById("controls").append(
+    menu("variable", "colour", Object.keys(variables)),
+    menu("x", "across", Object.keys(axes)),
+    menu("y", "up", Object.keys(axes)),
+    ...sliders.values(),
+  );
+  await draw();
+  plot.on("plotly_hover", ({ points: [{ pointIndex: [row, column] }] }) =>
+    showCell({ ...cell, [shown.y]: row, [shown.x]: column }),
+  );
+}
+
+async function showTrace(plots) {
+  const boxes = plots.map(newPlot);
+  for (const [i, { label, scale, curves }] of plots.entries()) {
+    const lines = curves.map(async ({ name, x, y, line }) => (
+      { name: literal(name), x: await unpack(x), y: await unpack(y), line, mode: "lines" }
+    ));
+    const xaxis = { title: { text: "time t" }, exponentformat: "power" };
+    const yaxis = { title: { text: literal(label) }, type: scale, exponentformat: "power" };
+    await Plotly.newPlot(boxes[i], await Promise.all(lines), { ...LAYOUT, xaxis, yaxis }, CONFIG);
+  }
+}
+
+const content = JSON.parse(document.getElementById("content").textContent);
+await (content.sweep ? showSweep(content.sweep) : showTrace(content.trace));
+document.body.dataset.ready = "true";

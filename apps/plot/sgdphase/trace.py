@@ -1,0 +1,98 @@
+"""Plots of a trace: the paths of one cell over time, beside what Theorem 4 says of them."""
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from .labels import literal, number
+from .result import Array, flags
+from .style import BLUE, GREEN, GREY, INK, ORANGE, VERMILION, Look, axes_or_current
+
+_PATH_LOOKS = [(BLUE, "-"), (VERMILION, "--"), (ORANGE, "-."), (GREY, ":"), (INK, ":")]
+
+
+def paths_by_outcome(trace: xr.Dataset, name: str) -> dict[str, tuple[Array, Array]]:
+    """For each outcome, the times and values of its paths end to end, with NaN between paths."""
+    time, values = (
+        np.pad(
+            trace[n].transpose("path", "sample").values, ((0, 0), (0, 1)), constant_values=np.nan
+        )
+        for n in ("time", name)
+    )
+    ended = {
+        meaning: trace["outcome"].values == v for meaning, v in flags(trace["outcome"]).items()
+    }
+    return {
+        meaning.replace("_", " "): (time[paths].ravel(), values[paths].ravel())
+        for meaning, paths in ended.items()
+        if paths.any()
+    }
+
+
+def _draw_paths(trace: xr.Dataset, name: str, ax: Axes | None) -> Axes:
+    ax = _time_axes(ax)
+    meanings = [meaning.replace("_", " ") for meaning in flags(trace["outcome"])]
+    many = trace.sizes["path"] > 20
+    for meaning, (time, values) in paths_by_outcome(trace, name).items():
+        colour, dashes = _PATH_LOOKS[meanings.index(meaning) % len(_PATH_LOOKS)]
+        look: Look = {"color": colour, "linestyle": dashes}
+        ax.plot(time, values, lw=0.3 if many else 0.6, alpha=0.7, rasterized=many, **look)
+        ax.plot([], [], linewidth=0.8, label=f"path: {literal(meaning)}", **look)
+    ax.set_xlim(left=0)
+    return ax
+
+
+def _time_axes(ax: Axes | None) -> Axes:
+    ax = axes_or_current(ax)
+    ax.set_xlabel("time $t$")
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.ticklabel_format(axis="x", scilimits=(-2, 4))
+    return ax
+
+
+def _logarithmic(ax: Axes, label: str) -> None:
+    ax.set(yscale="log", ylabel=label)
+    ax.yaxis.set_minor_locator(NullLocator())
+
+
+def plot_loss(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
+    """f along each path, beside the decay at the proved rate θ."""
+    ax = _draw_paths(trace, "f", ax)
+    _logarithmic(ax, "loss $f(w_t)$")
+    if trace["theta_lower"] > 0:
+        label = r"$f(w_0)\,e^{-\theta t}$"
+        ax.plot(trace["t"], trace["f_bound"], color=GREEN, linewidth=1.6, label=label)
+    # A path that blows up would flatten all the others.
+    ax.set_ylim(top=min(ax.get_ylim()[1], 1e8 * float(trace["f0"])) or 1)
+    return ax
+
+
+def plot_distance(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
+    """Each path's distance from its start, beside the radius of the ball."""
+    ax = _draw_paths(trace, "distance", ax)
+    radius = float(trace["r_absolute"])
+    ax.axhline(radius, color=INK, linestyle=(0, (5, 2)), linewidth=0.9, label="radius $r$")
+    top = np.clip(1.05 * float(trace["distance"].max()), 1.1 * radius, 10 * radius)
+    ax.set(ylim=(0, top), ylabel=r"distance $\Vert w_t - w_0\Vert$")
+    return ax
+
+
+def plot_tail(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
+    """The share of paths still farther than ε from their limit, beside the bound (7)."""
+    ax = _time_axes(ax)
+    _logarithmic(ax, r"$\mathrm{P}(\Vert w_t - x^*\Vert > \varepsilon)$")
+    observed = trace["tail_observed"].values
+    if np.isfinite(observed).any():
+        label = rf"observed tail, $\varepsilon = {number(float(trace['epsilon']))}$"
+        ax.step(trace["t"], observed, where="post", color=INK, linewidth=1, label=label)
+    else:
+        ax.text(0.5, 0.5, "no path converges\ninside the ball", ha="center", transform=ax.transAxes)
+    for name, label, colour, dashes in (
+        ("tail_printed", "(7) as printed", GREY, ":"),
+        ("tail_corrected", "(7) corrected", GREEN, "-."),
+    ):
+        if np.isfinite(trace[name]).any():
+            ax.plot(trace["t"], trace[name], dashes, color=colour, label=label)
+    ax.set(xlim=(0, float(trace["t"].max()) or 1), ylim=(0.1 / max(trace.sizes["path"], 10), 3))
+    return ax
