@@ -23,6 +23,8 @@ sgdphase_layer(paths sgdphase_problem ${CMAKE_DL_LIBS})
 sgdphase_layer(models sgdphase_theory sgdphase_paths)
 sgdphase_layer(sweep sgdphase_models)
 sgdphase_layer(io sgdphase_sweep Boost::program_options HDF5::HDF5 ${HDF5_HL_LIBRARIES} MPI::MPI_CXX)
+target_include_directories(sgdphase_io SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+target_link_libraries(sgdphase_io PRIVATE ${CSV_LIBRARY})
 sgdphase_layer(cluster sgdphase_io Threads::Threads)
 set_source_files_properties(io/product_file.cpp PROPERTIES
                             COMPILE_DEFINITIONS SGDPHASE_VERSION="${PROJECT_VERSION}")

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "sgdphase/problem/input_error.hpp"
-
 namespace sgdphase {
 namespace {
 
-/// A table's eigenvalues below this share of the largest are rounding, as from a repeated column.
+/// A table's eigenvalues below this share of the largest are rounding.
 constexpr double rank_threshold = 1e-13;
 
 constexpr Count pairs(Count n) { return n * (n + 1) / 2; }
@@ -29,6 +27,18 @@ Matrix mean_outer_product_of_pairs(const RowMatrix& U) {
 
 }  // namespace
 
+Matrix second_moment(const Eigen::Ref<const RowMatrix>& X) {
+  Matrix S = Matrix::Zero(X.cols(), X.cols());
+  S.selfadjointView<Eigen::Lower>().rankUpdate(X.transpose(), 1.0 / X.rows());
+  return S.selfadjointView<Eigen::Lower>();
+}
+
+Spectrum positive_spectrum(const Matrix& S) {
+  const Spectrum all = symmetric_spectrum(S);
+  const Count rank = (all.values.array() > rank_threshold * all.values.maxCoeff()).count();
+  return {all.values.tail(rank), all.vectors.rightCols(rank)};
+}
+
 InputLaw::InputLaw(const Data& data) : law_(data.law) {
   law_ == Law::file ? take_table(data) : take_built_in(data);
 }
@@ -36,7 +46,6 @@ InputLaw::InputLaw(const Data& data) : law_(data.law) {
 void InputLaw::take_built_in(const Data& data) {
   const auto spectrum = as_vector(data.spectrum);
   const Count rank = (spectrum.array() > 0).count();
-  if (rank == 0) throw InputError("data.spectrum: every value is 0, so there is nothing to learn");
   eigenvalues_.resize(rank);
   basis_ = Matrix::Zero(data.dim, rank);
   for (int i = 0, k = 0; i < data.dim; ++i) {
@@ -59,14 +68,12 @@ void InputLaw::take_built_in(const Data& data) {
 
 void InputLaw::take_table(const Data& data) {
   const Eigen::Map<const RowMatrix> X(data.inputs.data(), data.samples(), data.dim);
-  const Spectrum S = symmetric_spectrum(X.transpose() * X / X.rows());
-  const Count rank = (S.values.array() > rank_threshold * S.values.maxCoeff()).count();
-  if (rank == 0) throw InputError("data.file: every input is 0, so there is nothing to learn");
-  eigenvalues_ = S.values.tail(rank);
-  basis_ = S.vectors.rightCols(rank);
+  const Spectrum S = positive_spectrum(second_moment(X));
+  eigenvalues_ = S.values;
+  basis_ = S.vectors;
   largest_square_ = X.rowwise().squaredNorm().maxCoeff();
   whitened_rows_ = X * Matrix(basis_ * eigenvalues_.cwiseSqrt().cwiseInverse().asDiagonal());
-  if (X.rows() >= pairs(rank)) fourth_moments_ = mean_outer_product_of_pairs(whitened_rows_);
+  if (X.rows() >= pairs(rank())) fourth_moments_ = mean_outer_product_of_pairs(whitened_rows_);
 }
 
 Matrix InputLaw::noise(const Matrix& Y) const {

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "sgdphase/sweep/spec.hpp"
+#include "sgdphase/sweep/keys.hpp"
 
 namespace sgdphase {
 
@@ -16,5 +16,9 @@ boost::program_options::options_description sweep_options();
 /// values. Reads the tables that it names, and prints nothing. Throws InputError.
 Spec read_sweep(const std::filesystem::path& file,
                 const boost::program_options::variables_map& command_line = {});
+
+/// The first half of read_sweep(): the keys in `text`, with no file read.
+Draft parse_sweep(std::string text, const std::filesystem::path& file,
+                  const boost::program_options::variables_map& command_line = {});
 
 }  // namespace sgdphase

@@ -5,6 +5,12 @@
 
 namespace sgdphase {
 
+/// S = E[XXᵀ] over a table's rows.
+Matrix second_moment(const Eigen::Ref<const RowMatrix>& X);
+
+/// The eigenpairs of S, less those that only rounding keeps from 0, as with a repeated column.
+Spectrum positive_spectrum(const Matrix& S);
+
 /// The second and fourth moments of the input X, which are all that the linear network sees.
 ///
 /// X = root() U, where U has rank() entries and E[UUᵀ] = I. For α = β − β* and the whitened error
