@@ -2,7 +2,17 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "sgdphase/numeric/hash.hpp"
+
 namespace sgdphase {
+
+Vector scattered_direction(Eigen::Index size, Eigen::Index key) {
+  Vector direction(size);
+  for (Eigen::Index i = 0; i < size; ++i) {
+    direction[i] = static_cast<std::int64_t>(hash_with(hash_with(0, key), i));
+  }
+  return direction / direction.norm();
+}
 
 Spectrum symmetric_spectrum(const Matrix& symmetric) {
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(symmetric);

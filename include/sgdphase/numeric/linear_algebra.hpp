@@ -14,6 +14,13 @@ inline Eigen::Map<const Vector> as_vector(std::span<const double> values) {
   return {values.data(), static_cast<Eigen::Index>(values.size())};
 }
 
+inline std::span<double> as_span(Vector& vector) {
+  return {vector.data(), static_cast<std::size_t>(vector.size())};
+}
+
+/// A pseudo-random unit vector that depends only on its size and the key.
+Vector scattered_direction(Eigen::Index size, Eigen::Index key);
+
 // Eigen's decompositions are slow to compile, so they are instantiated once, behind these.
 
 /// Eigenvalues in ascending order, with an orthonormal eigenvector a column.

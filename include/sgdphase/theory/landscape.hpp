@@ -1,16 +1,50 @@
 #pragma once
 
+#include <cstdint>
+#include <span>
+#include <vector>
+
 #include "sgdphase/theory/constants.hpp"
 
 namespace sgdphase {
 
-/// What the theory needs of a model at one site.
+/// The paper's a = ‖∇f‖²/f, b = Tr Σ/(4f) and g = Tr(Hf Σ)/(2f), where Σ = Cov ∇ℓ.
+enum class Ratio : std::uint8_t { a, b, g };
+
+using Point = std::vector<double>;
+
+/// What the theory needs of a model at one site. The ball is always centred on start().
 class Landscape {
  public:
   virtual ~Landscape() = default;
+
+  /// w0.
+  virtual std::span<const double> start() const = 0;
+  /// Returns a, b or g at w and overwrites `gradient` with its exact gradient. NaN where f(w) = 0.
+  virtual double evaluate(Ratio ratio, std::span<const double> w,
+                          std::span<double> gradient) const = 0;
+
+  /// Points where the model's structure suggests a small a, or a large b or g. The search pulls
+  /// them into the ball and adds w0 and points of its own.
+  virtual std::vector<Point> seeds(Ratio /*ratio*/, double /*r*/) const { return {}; }
+  /// How many evaluations the search may spend on one ratio of one ball. Lower it if they are slow.
+  virtual int search_budget() const { return 400; }
+
+  /// Bounds that hold on the whole ball, rounding included. 0 and infinity say nothing.
+  virtual Constants proved(double /*r*/) const { return {0, infinity, infinity}; }
+  /// Lemmas 8 to 10, where they apply.
+  virtual Constants paper(double /*r*/) const { return {}; }
 };
 
 /// Both sides of the constants on the ball of radius r around w0.
 Enclosure enclose(const Landscape& landscape, double r);
+
+/// An enclosure with the points at which its attained side is attained.
+struct WitnessedEnclosure {
+  Enclosure constants;
+  Point a_min, b_max, g_max;  ///< Empty where no point had a finite value.
+};
+
+WitnessedEnclosure enclose_with_witnesses(const Landscape& landscape, double r);
 
 }  // namespace sgdphase
