@@ -19,7 +19,7 @@ class BallSearch {
         r_(r),
         ceiling_(sign_ * proved),
         w0_(as_vector(landscape.start())),
-        budget_(landscape.search_budget()) {}
+        budget_(landscape.search_budget(ratio)) {}
 
   Attained run() {
     std::vector<Probe> starts{probe(Vector::Zero(w0_.size()))};

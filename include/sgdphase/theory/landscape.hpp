@@ -28,7 +28,7 @@ class Landscape {
   /// them into the ball and adds w0 and points of its own.
   virtual std::vector<Point> seeds(Ratio /*ratio*/, double /*r*/) const { return {}; }
   /// How many evaluations the search may spend on one ratio of one ball. Lower it if they are slow.
-  virtual int search_budget() const { return 400; }
+  virtual int search_budget(Ratio /*ratio*/) const { return 400; }
 
   /// Bounds that hold on the whole ball, rounding included. 0 and infinity say nothing.
   virtual Constants proved(double /*r*/) const { return {0, infinity, infinity}; }

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+
+#include "sgdphase/numeric/dual.hpp"
+#include "sgdphase/problem/sample_loss.hpp"
+#include "sgdphase/theory/landscape.hpp"
+
+namespace sgdphase {
+
+/// A SampleLoss behind virtual functions, so that its calculus is compiled once for all models.
+class AnyLoss {
+ public:
+  using First = Dual<double>;
+  using Second = Dual<First>;
+
+  virtual ~AnyLoss() = default;
+  virtual Point start() const = 0;
+  virtual Count samples() const = 0;
+  virtual Count scratch_size() const = 0;
+  virtual double loss(std::span<const double> w, Count sample, std::span<double> gradient,
+                      std::span<double> scratch) const = 0;
+  virtual First loss(std::span<const First> w, Count sample, std::span<First> gradient,
+                     std::span<First> scratch) const = 0;
+  virtual Second loss(std::span<const Second> w, Count sample, std::span<Second> gradient,
+                      std::span<Second> scratch) const = 0;
+  virtual Constants proved(double r) const = 0;
+};
+
+template <SampleLoss Loss>
+class ErasedLoss final : public AnyLoss {
+ public:
+  ErasedLoss(const ModelSettings& settings, const Data& data, Site site)
+      : loss_(settings, data, site) {}
+
+  Point start() const override { return loss_.start(); }
+  Count samples() const override { return loss_.samples(); }
+  Count scratch_size() const override { return loss_.scratch_size(); }
+  double loss(std::span<const double> w, Count sample, std::span<double> gradient,
+              std::span<double> scratch) const override {
+    return loss_.loss(w, sample, gradient, scratch);
+  }
+  First loss(std::span<const First> w, Count sample, std::span<First> gradient,
+             std::span<First> scratch) const override {
+    return loss_.loss(w, sample, gradient, scratch);
+  }
+  Second loss(std::span<const Second> w, Count sample, std::span<Second> gradient,
+              std::span<Second> scratch) const override {
+    return loss_.loss(w, sample, gradient, scratch);
+  }
+  Constants proved(double r) const override {
+    // Tests only for the name, so that a `proved` with a wrong signature is a compile error.
+    if constexpr (requires { &Loss::proved; }) return loss_.proved(r);
+    return {0, infinity, infinity};
+  }
+
+ private:
+  Loss loss_;
+};
+
+}  // namespace sgdphase

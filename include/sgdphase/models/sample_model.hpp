@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "sgdphase/models/sample_landscape.hpp"
+#include "sgdphase/models/sample_simulator.hpp"
+
+namespace sgdphase {
+
+/// Everything that a sweep needs, from a SampleLoss alone.
+template <SampleLoss Loss>
+class SampleModel final : public Model {
+ public:
+  SampleModel(const ModelSettings& settings, const Data& data) : settings_(settings), data_(data) {}
+
+  Start start(Site site) const override {
+    return sample_start(ErasedLoss<Loss>(settings_, data_, site));
+  }
+  std::unique_ptr<Landscape> landscape(Site site) const override {
+    return sample_landscape(std::make_unique<ErasedLoss<Loss>>(settings_, data_, site));
+  }
+  std::unique_ptr<Simulator> simulator(Site site) const override {
+    return sample_loss_simulator(settings_, data_, site);
+  }
+
+ private:
+  const ModelSettings& settings_;
+  const Data& data_;
+};
+
+}  // namespace sgdphase
