@@ -1,5 +1,6 @@
 """Plots along one axis, and of a single cell."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,12 +12,12 @@ from matplotlib.ticker import NullLocator
 from . import regions
 from .colouring import colouring
 from .labels import number, position_off, variable_label
-from .result import Array, choose, flags, has_paths, table, variables
+from .result import Array, Mask, choose, flags, has_paths, table, variables
 from .ruler import Ruler
 from .style import BLUE, GREEN, GREY, INK, SKY, VERMILION, Look, axes_or_current
 from .view import make_view
 
-MOST_MARKERS = 100
+MOST_MARKERS = 80
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class _Curves:
     def __getitem__(self, name: str) -> Array:
         return table(self.result, name, self.x.axis)
 
+    @property
+    def stride(self) -> int:
+        """Markers on more points than this leaves would run together."""
+        return math.ceil(len(self.x.values) / MOST_MARKERS)
+
     def line(self, values: Array, label: str, colour: str, **look: Any) -> None:
         """η = 0 and values with no neighbour are drawn as dashes, which a line would not show."""
         shown = np.isfinite(values) & ((values > 0) | (self.ax.get_yscale() != "log"))
@@ -37,17 +43,16 @@ class _Curves:
             return
         joined = shown & (self.x.values >= self.x.gap)
         alone = shown & ~(joined & (np.r_[False, joined[:-1]] | np.r_[joined[1:], False]))
-        if len(values) > MOST_MARKERS:
-            look.pop("marker", None)
-        look |= {"color": colour}
+        look |= {"color": colour, "markevery": self.stride}
         self.ax.plot(self.x.values, np.where(joined, values, np.nan), label=label, **look)
         self.ax.plot(
             self.x.values[alone], values[alone], **{"marker": "_", **look, "linestyle": ""}
         )
 
-    def points(self, names: tuple[str, str, str], shown: Any, label: str, **look: Any) -> None:
+    def points(self, names: tuple[str, str, str], where: Mask, label: str, **look: Any) -> None:
         """An estimate with its lower and upper limits."""
-        if np.any(shown):
+        shown = np.flatnonzero(where)[:: self.stride]
+        if shown.size:
             estimate, lower, upper = (self[name][shown] for name in names)
             errors = np.abs([estimate - lower, upper - estimate])
             look |= {"linestyle": "", "elinewidth": 0.7, "markeredgewidth": 0.7, "zorder": 2.4}

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import matplotlib as mpl
@@ -28,11 +29,11 @@ from .result import (
     setting,
     variables,
 )
-from .style import PAGE_WIDTH, STYLE
+from .style import INK, PAGE_WIDTH, STYLE, Look
 from .view import View, Wanted, make_view, select
 
 KINDS = ("diagram", "exit", "rate")
-MOST_COLUMNS = 4
+MOST_COLUMNS = 5
 
 # The formats, each with the metadata that would make two runs differ left out.
 FORMATS: dict[str, dict[str, None]] = {
@@ -92,8 +93,21 @@ def figure(
     else:
         draw = curves.plot_cell
 
+    names = _sweep_names(results)
+    parts = _panels(views, names, view.panels)
     with mpl.rc_context(STYLE):
-        fig = _grid_figure(_panel_rows(views, view.panels), draw, colours, width)
+        fig = _grid_figure(parts, _column_count(view, len(parts)), draw, colours, width)
+        if len(view.along) == 2 and not variable:
+            # The first sweep's boundary is repeated on the others, where a small shift then shows.
+            count = len(parts) // len(views)
+            look: Look = {
+                "color": INK,
+                "dashes": (3, 2),
+                "label": rf"critical $\eta$ of {names[0]}",
+            }
+            for ax, first in zip(fig.axes[count : len(parts)], cycle(parts[:count])):
+                maps.draw_critical_line(ax, first.result, view.along[0], view.along[1], **look)
+        _add_legend(fig, fig.axes)
         fixed = position_off(view.result, (*view.along, *view.panels))
         if len(views) == 1 and not view.panels:
             fig.axes[0].set_title(fixed)
@@ -130,39 +144,44 @@ def _same_slice(result: xr.Dataset, view: View, at: Mapping[str, Wanted]) -> xr.
         raise InputError(f"{file_name(result)}: {error}") from error
 
 
-def _panel_rows(results: Sequence[xr.Dataset], axes: tuple[str, ...]) -> list[list[_Panel]]:
-    """Columns follow the first panel axis; rows follow the second, and the files."""
+def _sweep_names(results: Sequence[xr.Dataset]) -> list[str]:
+    """SDE and SGD where that tells the sweeps apart, and otherwise the names of their files."""
     names = [setting(result, "paths.dynamics").upper() for result in results]
-    if len(set(names)) < len(names):
-        names = [literal(file_name(result)) for result in results]
+    return names if len(set(names)) == len(names) else [literal(file_name(r)) for r in results]
+
+
+def _panels(results: list[xr.Dataset], names: list[str], axes: tuple[str, ...]) -> list[_Panel]:
+    """In reading order: the first panel axis runs fastest, then the second, then the files."""
     panels = []
     for result, name in zip(results, names, strict=True):
         for index in np.ndindex(*(result.sizes[axis] for axis in reversed(axes))):
             part = result.isel({axis: [i] for axis, i in zip(reversed(axes), index, strict=True)})
             title = [name if len(results) > 1 else "", position(part, axes)]
             panels.append(_Panel(part, ",  ".join(filter(None, title))))
+    return panels
 
-    columns = results[0].sizes[axes[0]] if axes else 1
-    if columns in (1, len(panels)):
-        columns = math.ceil(len(panels) / math.ceil(len(panels) / MOST_COLUMNS))
-    return [panels[start : start + columns] for start in range(0, len(panels), columns)]
+
+def _column_count(view: View, panels: int) -> int:
+    """A single series of panels wraps into rows of even length."""
+    columns = view.result.sizes[view.panels[0]] if view.panels else 1
+    if 1 < columns < panels:
+        return columns
+    return math.ceil(panels / math.ceil(panels / MOST_COLUMNS))
 
 
 def _grid_figure(
-    rows: list[list[_Panel]],
+    panels: list[_Panel],
+    columns: int,
     draw: Callable[..., Axes],
     colours: Colouring | None,
     width: float | None,
 ) -> Figure:
-    columns = len(rows[0])
+    rows = math.ceil(len(panels) / columns)
     width = width or (4.2 if columns == 1 else max(PAGE_WIDTH, 1.3 * columns))
-    panel_height = min(1.1 * (width - 1.2) / columns, 2.5 if len(rows) == 1 else 1.9)
-    fig = Figure((width, len(rows) * (panel_height + 0.25) + 0.6), layout="constrained")
-    grid = fig.add_gridspec(len(rows), columns)
-    for i, row in enumerate(rows):
-        for j, panel in enumerate(row):
-            ax = draw(panel.result, ax=fig.add_subplot(grid[i, j]))
-            ax.set_title(panel.title)
+    panel_height = min(max(1.1 * (width - 1.2) / columns, 1.4), 2.5 if rows == 1 else 1.8)
+    fig = Figure((width, rows * (panel_height + 0.25) + 0.6), layout="constrained")
+    for index, panel in enumerate(panels, 1):
+        draw(panel.result, ax=fig.add_subplot(rows, columns, index)).set_title(panel.title)
     drawn = list(fig.axes)
 
     same_x = len({(ax.get_xlim(), ax.get_xscale()) for ax in drawn}) == 1
@@ -175,8 +194,7 @@ def _grid_figure(
             ax.set_ylabel("")
             ax.tick_params(labelleft=not same_y)
     if colours:
-        colours.add_key(drawn, aspect=22 * len(rows))
-    _add_legend(fig, drawn)
+        colours.add_key(drawn, aspect=22 * rows)
     return fig
 
 

@@ -1,6 +1,7 @@
 """Plots over two axes: the phase diagram, and any variable as a map."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,10 +11,12 @@ from matplotlib.patheffects import withStroke
 from . import regions
 from .colouring import Colouring, colouring
 from .labels import position_off
-from .result import InputError, choose, eta_threshold, has_paths, table, variables
+from .result import Array, InputError, choose, eta_threshold, has_paths, table, variables
 from .ruler import Ruler
 from .style import VERMILION, Look, axes_or_current
 from .view import make_view
+
+CRITICAL_LABEL = r"critical $\eta$: half of the paths exit"
 
 # With no paths there is no colour to see through the regions, so they are filled.
 _TINTS = {regions.PROVED: "#cde8dc", regions.PAPER: "#86c5ab"}
@@ -73,8 +76,7 @@ def plot_diagram(
         tinted = replace(region, fill=_TINTS.get(region, region.fill))
         draw(region if has_paths(result) else tinted, 1.3)
     draw(regions.MISSING, 1.4)
-    if "eta" in (across.axis, up.axis) and "eta_critical" in result and result.sizes["eta"] > 1:
-        _draw_critical_eta(ax, result, across, up)
+    _draw_critical_eta(ax, result, across, up)
 
     rows, columns = np.nonzero(table(result, "violation", up.axis, across.axis) == 1)
     if rows.size:
@@ -83,28 +85,34 @@ def plot_diagram(
     return ax
 
 
+def _critical_eta(result: xr.Dataset, x: str, y: str, side: str = "") -> Array:
+    """The critical η or a limit on it, for each value of the axis that is not η."""
+    across = x if y == "eta" else y
+    if "eta" not in (x, y) or result.sizes["eta"] == 1:
+        return np.full(result.sizes[across], np.nan)
+    return eta_threshold(result, f"eta_critical{side}", across)
+
+
+def draw_critical_line(ax: Axes, result: xr.Dataset, x: str, y: str, **look: Any) -> None:
+    critical = _critical_eta(result, x, y)
+    if np.any(critical > 0):
+        critical = np.where(critical > 0, critical, np.nan)
+        points = (result[x], critical) if y == "eta" else (critical, result[y])
+        halo = withStroke(linewidth=1.5, foreground="white")
+        ax.plot(*points, linewidth=0.9, markersize=1.6, path_effects=[halo], **look)
+
+
 def _draw_critical_eta(ax: Axes, result: xr.Dataset, x: Ruler, y: Ruler) -> None:
     eta, across = (y, x) if y.axis == "eta" else (x, y)
-    critical, lower, upper = (
-        eta_threshold(result, f"eta_critical{side}", across.axis)
-        for side in ("", "_lower", "_upper")
+    critical, *limits = (
+        _critical_eta(result, x.axis, y.axis, side) for side in ("", "_lower", "_upper")
     )
-    seen = np.isfinite(critical) & (critical > 0)
-    if not seen.any():
-        return
-    critical = np.where(seen, critical, np.nan)
-    lower, upper = np.clip([lower[seen], upper[seen]], eta.gap or eta.edges[0], eta.edges[-1])
+    seen, count = critical > 0, len(critical)
+    lower, upper = np.clip(limits, eta.gap or eta.edges[0], eta.edges[-1])[:, seen]
     bars = ax.vlines if eta is y else ax.hlines
-    bars(across.values[seen], lower, upper, VERMILION, linewidth=0.6)
-    ax.plot(
-        *((across.values, critical) if eta is y else (critical, across.values)),
-        color=VERMILION,
-        marker="o" if len(across.values) <= 40 else "",
-        markersize=1.6,
-        linewidth=0.9,
-        path_effects=[withStroke(linewidth=1.5, foreground="white")],
-        label=r"critical $\eta$: half of the paths exit",
-    )
+    bars(across.values[seen], lower, upper, VERMILION, linewidth=min(0.6, 20 / count))
+    look = {"color": VERMILION, "marker": "o" if count <= 40 else ""}
+    draw_critical_line(ax, result, x.axis, y.axis, label=CRITICAL_LABEL, **look)
 
 
 def plot_map(

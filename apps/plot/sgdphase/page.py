@@ -159,7 +159,7 @@ def _region_content(
 
 
 def _critical_content(result: xr.Dataset) -> dict[str, Any] | None:
-    if "eta_critical" not in result or result.sizes["eta"] == 1:
+    if result.sizes["eta"] == 1:
         return None
     critical = eta_threshold(result, "eta_critical", *AXES[1:]).ravel()
     return {

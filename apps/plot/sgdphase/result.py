@@ -122,8 +122,8 @@ def table(result: xr.Dataset, name: str, *axes: str) -> Array:
     """A variable of a slice that varies only along `axes`, as an array on just those axes."""
     variable = read(result, name)
     variable = variable.squeeze([axis for axis in variable.dims if axis not in axes])
-    spread = variable.variable.set_dims({axis: result.sizes[axis] for axis in axes})
-    return np.asarray(spread, dtype=float)
+    absent = {axis: result.sizes[axis] for axis in axes if axis not in variable.dims}
+    return np.asarray(variable.expand_dims(absent).transpose(*axes), dtype=float)
 
 
 def in_phase(result: xr.Dataset, meaning: str, *axes: str) -> Mask:
