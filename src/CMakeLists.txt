@@ -28,3 +28,15 @@ target_link_libraries(sgdphase_io PRIVATE ${CSV_LIBRARY})
 sgdphase_layer(cluster sgdphase_io Threads::Threads)
 set_source_files_properties(io/product_file.cpp PROPERTIES
                             COMPILE_DEFINITIONS SGDPHASE_VERSION="${PROJECT_VERSION}")
+
+# What code compiled for one instruction set may use: headers only, and no Eigen.
+add_library(sgdphase_kernel INTERFACE)
+target_link_libraries(sgdphase_kernel INTERFACE sgdphase_headers)
+# Not the xsimd target, which in Debian links a library that does not exist.
+target_include_directories(sgdphase_kernel SYSTEM INTERFACE ${xsimd_INCLUDE_DIRS})
+target_compile_options(sgdphase_kernel INTERFACE -ffp-contract=fast -fno-math-errno -fno-strict-aliasing)
+add_library(sgdphase::kernel ALIAS sgdphase_kernel)
+add_library(sgdphase::models ALIAS sgdphase_models)
+
+include(cmake/AddModel.cmake)
+sgdphase_add_kernels(linear models/linear/kernel_module.cpp)

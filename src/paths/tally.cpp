@@ -18,6 +18,19 @@ void for_each_part(A& a, B& b, Visit visit) {
   for (std::size_t k = 0; k < a.radii.size(); ++k) {
     members(a.radii[k], b.radii[k], &Tally::Radius::exited, &Tally::Radius::converged_inside);
   }
+  if (a.check && b.check) {
+    using Check = Tally::Check;
+    members(*a.check, *b.check, &Check::paths, &Check::log_decay, &Check::time,
+            &Check::fine_log_decay, &Check::fine_time);
+  }
+  for (std::size_t k = 0; k < a.check_radii.size(); ++k) {
+    members(a.check_radii[k], b.check_radii[k], &Tally::CheckRadius::gained,
+            &Tally::CheckRadius::lost);
+  }
+  for (std::size_t k = 0; k < a.rare_radii.size(); ++k) {
+    using Rare = Tally::RareRadius;
+    members(a.rare_radii[k], b.rare_radii[k], &Rare::replicas, &Rare::sum, &Rare::sum_of_squares);
+  }
 }
 
 template <class Part>
@@ -25,7 +38,11 @@ constexpr std::size_t words_in = sizeof(Part) / sizeof(std::int64_t);
 
 }  // namespace
 
-Tally::Tally(const PathSettings& /*settings*/, std::size_t radius_count) : radii(radius_count) {}
+Tally::Tally(const PathSettings& settings, std::size_t radius_count)
+    : radii(radius_count),
+      check(settings.check ? std::optional(Check{}) : std::nullopt),
+      check_radii(settings.check ? radius_count : 0),
+      rare_radii(settings.rare ? radius_count : 0) {}
 
 Tally& Tally::operator+=(const Tally& other) {
   for_each_part(*this, other, [](auto& mine, const auto& theirs) { mine += theirs; });

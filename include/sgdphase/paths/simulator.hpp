@@ -1,15 +1,14 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "sgdphase/paths/tally.hpp"
+#include "sgdphase/paths/walker.hpp"
 
 namespace sgdphase {
-
-enum class Outcome { converged, diverged, unconverged, stopped };
 
 /// One path over time, from t = 0 to its end. Long paths are thinned to some thousand points.
 struct Trace {
@@ -22,25 +21,34 @@ struct Trace {
   std::vector<double> to_endpoint;  ///< ‖w_t − w_end‖
 };
 
-/// Called many times a second during a run. Returning false abandons the run.
-using KeepGoing = std::function<bool()>;
-
 /// The paths of a model at one site.
 class Simulator {
  public:
-  virtual ~Simulator() = default;
+  /// `least_loss` is the loss below which rounding hides any further progress.
+  explicit Simulator(std::unique_ptr<Kernel> kernel, double least_loss = 0);
 
   /// Paths `first` to `first + count − 1`; nothing if abandoned. Any split merges to the same bits.
   /// SIMD lanes idle while a run's last paths finish, so runs of hundreds of paths are cheapest.
-  virtual std::optional<Tally> run(const Ensemble& ensemble, Count first, Count count,
-                                   const KeepGoing& keep_going) const = 0;
+  std::optional<Tally> run(const Ensemble& ensemble, Count first, Count count,
+                           const KeepGoing& keep_going) const;
 
   /// Replays one path exactly as run() does.
-  virtual Trace trace(const Ensemble& ensemble, Count index) const = 0;
+  Trace trace(const Ensemble& ensemble, Count index) const;
 
   /// False for SGD with an η so small that it cannot converge within its budget. Such an ensemble
   /// is not run.
-  virtual bool feasible(const Ensemble& ensemble) const = 0;
+  bool feasible(const Ensemble& ensemble) const;
+
+ private:
+  Walker walker(const Ensemble& ensemble, Walker::Use use) const;
+  bool count_paths(const Ensemble& ensemble, Count first, Count count, const KeepGoing& keep_going,
+                   Tally& tally) const;
+  bool split_paths(const Ensemble& ensemble, Count first, Count count, const KeepGoing& keep_going,
+                   Tally& tally) const;
+
+  std::unique_ptr<Kernel> kernel_;
+  double least_loss_;
+  double f0_ = 0;
 };
 
 /// The widest instruction set that was built and that this processor has, such as "avx2".

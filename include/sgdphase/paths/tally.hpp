@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,8 +26,28 @@ struct Tally {
     Count converged_inside = 0;
   };
 
+  /// paths.check: the paths that were repeated at half the step.
+  struct Check {
+    Count paths = 0;
+    ExactSum log_decay, time;            ///< As in Totals, where both versions converged,
+    ExactSum fine_log_decay, fine_time;  ///< and the same at half the step.
+  };
+  struct CheckRadius {
+    Count gained = 0;  ///< Exited only at half the step.
+    Count lost = 0;    ///< Exited only at the whole step.
+  };
+  /// paths.rare: the independent estimates of one exit probability.
+  struct RareRadius {
+    Count replicas = 0;
+    ExactSum sum;
+    ExactSum sum_of_squares;
+  };
+
   Totals totals;
   std::vector<Radius> radii;
+  std::optional<Check> check;
+  std::vector<CheckRadius> check_radii;
+  std::vector<RareRadius> rare_radii;
 
   /// No paths yet.
   Tally(const PathSettings& settings, std::size_t radius_count);

@@ -1,0 +1,133 @@
+#pragma once
+
+#include "sgdphase/models/linear/paths/noise.hpp"
+#include "sgdphase/models/linear/paths/point.hpp"
+#include "sgdphase/paths/batch.hpp"
+#include "sgdphase/paths/step_control.hpp"
+
+namespace sgdphase {
+
+/// What the steppers of the linear network share. Each moves by −Jᵀ S^(1/2) ζ for some impulse ζ.
+template <class Network>
+class LinearStepper {
+ public:
+  using Scalar = typename Network::Scalar;
+
+  LinearStepper(const LinearSystem& system, const Stepping& stepping)
+      : inputs(*system.inputs),
+        eta(stepping.eta),
+        dim(system.shape.dim),
+        unmodelled_at_start(system.unmodelled),
+        network(system),
+        here(system, network),
+        impulse(dim) {}
+
+  std::vector<double> start() const { return network.start(); }
+  int normal_count() const { return dim; }
+  Count cost() const {
+    return 8 * std::ssize(start()) + dim * dim * dim / 4 + std::ssize(inputs.fourth_moments);
+  }
+
+ protected:
+  using T = Scalar;
+
+  /// Looks at the batch's weights and finds their rates.
+  void survey(const Batch<T>& batch) {
+    here.move_to(batch.weights.data());
+    unmodelled = select(batch.state.steps == 0.0, T(unmodelled_at_start), batch.state.learned);
+    rates = here.rates(eta, unmodelled);
+  }
+
+  /// One direction underestimates the largest quotient, so recent ones are remembered.
+  void learn(Batch<T>& batch, const T& quotient) const {
+    batch.state.learned = max(quotient, 0.75 * unmodelled);
+  }
+
+  const WhitenedInputs& inputs;
+  double eta;
+  int dim;
+  double unmodelled_at_start;
+  Network network;
+  PathPoint<Network> here;
+  Buffer<T> impulse;
+  T unmodelled{};
+  LinearRates<T> rates{};
+};
+
+/// Euler–Maruyama for (2), of weak order one: ζ = 2y dt + 2√(η dt) C^(1/2) z.
+template <class Network>
+class LinearEuler : public LinearStepper<Network> {
+  using T = typename Network::Scalar;
+  using Base = LinearStepper<Network>;
+  using Base::dim, Base::eta, Base::here, Base::impulse, Base::rates;
+
+ public:
+  LinearEuler(const LinearSystem& system, const Stepping& stepping)
+      : Base(system, stepping), noise_(make_noise<T>(*system.inputs)) {}
+
+  Sighting<T> look(const Batch<T>& batch) {
+    this->survey(batch);
+    noise_->set(0, here.y.data(), here.loss);
+    here.outward(impulse.data());
+    return {here.loss, here.distance, 4 * eta * noise_->variance(0, impulse.data())};
+  }
+
+  void step(Batch<T>& batch) {
+    const T dt = euler_interval(batch.stepping, rates.decay + rates.bending + rates.noise);
+    noise_->draw(batch.normals(0), impulse.data());
+    const T spread = 2.0 * sqrt(eta * dt);
+    for (int k = 0; k < dim; ++k) impulse[k] = 2.0 * dt * here.y[k] + spread * impulse[k];
+    this->learn(batch, here.descend(impulse.data(), 1, batch.weights.data(), batch.weights.data()));
+    batch.spend(dt, dt * rates.relaxation());
+  }
+
+ private:
+  std::unique_ptr<Noise<T>> noise_;
+};
+
+/// Iteration (1): ζ = 2η (y·U) U for a fresh whitened input U.
+template <class Network>
+class LinearSgd : public LinearStepper<Network> {
+  using T = typename Network::Scalar;
+  using Base = LinearStepper<Network>;
+  using Base::dim, Base::eta, Base::here, Base::impulse, Base::inputs, Base::rates;
+
+ public:
+  using Base::Base;
+
+  /// Dropping two coordinates of a uniform point on a sphere leaves a uniform point in a ball.
+  int normal_count() const { return inputs.full_dim + (inputs.law == Law::ball ? 2 : 0); }
+
+  Sighting<T> look(const Batch<T>& batch) {
+    this->survey(batch);
+    return {here.loss, here.distance, T(0.0)};
+  }
+
+  void step(Batch<T>& batch) {
+    T* const U = impulse.data();
+    draw_input(batch, U);
+    const T factor = 2 * eta * dot(here.y, U, dim);
+    for (int k = 0; k < dim; ++k) U[k] *= factor;
+    this->learn(batch, here.descend(U, 1, batch.weights.data(), batch.weights.data()));
+    batch.spend(T(eta), eta * rates.relaxation());
+  }
+
+ private:
+  void draw_input(Batch<T>& batch, T* U) const {
+    if (inputs.law == Law::file) {
+      const T sample = batch.sample_index(inputs.rows.size() / dim);
+      gather_rows(inputs.rows.data(), sample, dim, U);
+      return;
+    }
+    const T* const z = batch.normals(0);
+    const int n = normal_count();
+    const T scale = inputs.law == Law::sphere || inputs.law == Law::ball
+                        ? sqrt(static_cast<double>(n) / (dot(z, z, n) + tiny))
+                        : T(1.0);
+    for (int k = 0; k < dim; ++k) {
+      U[k] = inputs.law == Law::rademacher ? select(z[k] < 0.0, T(-1.0), T(1.0)) : scale * z[k];
+    }
+  }
+};
+
+}  // namespace sgdphase

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sgdphase/numeric/basics.hpp"
+
+namespace sgdphase {
+
+/// Clopper–Pearson limits, each of which is wrong with probability at most risk / 2.
+Interval binomial_limits(Count successes, Count trials, double risk);
+
+/// The t for which |T| > t has probability `risk` under Student's law.
+double student_quantile(double degrees_of_freedom, double risk);
+
+}  // namespace sgdphase

@@ -1,0 +1,227 @@
+#pragma once
+
+#include "sgdphase/paths/batch.hpp"
+#include "sgdphase/paths/step_control.hpp"
+#include "sgdphase/problem/sample_loss.hpp"
+
+// Steppers for any mean of n losses. The noise Σ_i (∇ℓ_i − ∇f) dB_i / √n has covariance Σ(w), so
+// one pass over the samples gives both drift and noise, with no matrix root.
+
+namespace sgdphase {
+
+/// The gradient, noises and local rates at one point, from one pass over the samples.
+template <SampleLoss Loss, class T>
+class SamplePoint {
+ public:
+  explicit SamplePoint(const Loss& model)
+      : start(model.start()),
+        gradient(start.size()),
+        noise{gradient, gradient},
+        model_(model),
+        sample_gradient_(gradient),
+        moved_(gradient),
+        scratch_(model.scratch_size()) {}
+
+  std::vector<double> start;
+  Buffer<T> gradient;
+  std::array<Buffer<T>, 2> noise;  ///< σ z for each set of normals.
+  T loss{};
+  T distance{};
+  T radial_variance{};  ///< Σ(w) along w − w0.
+  T decay{};            ///< a/2, the rate at which √f falls.
+  T stiffness{};        ///< The trace of the Gauss–Newton matrix, above its largest eigenvalue.
+  T diffusivity{};      ///< Tr Σ / (2f)
+
+  template <std::size_t Sets>
+  void move_to(const Buffer<T>& w, const std::array<const T*, Sets>& z) {
+    const int size = start.size();
+    for (int k = 0; k < size; ++k) {
+      moved_[k] = w[k] - start[k];
+      gradient[k] = noise[0][k] = noise[1][k] = T(0.0);
+    }
+    T losses(0.0), squares(0.0), radial_squares(0.0), curvatures(0.0);
+    std::array<T, Sets> z_sums{};
+    for (Count i = 0; i < model_.samples(); ++i) {
+      const T term = model_.loss(std::span<const T>(w), i, std::span<T>(sample_gradient_),
+                                 std::span<T>(scratch_));
+      std::array<T, Sets> weights;
+      for (std::size_t s = 0; s < Sets; ++s) z_sums[s] += weights[s] = z[s][i];
+      std::array<T, 2> norm{}, radial{};
+      in_blocks<2>(size, 1, [&](int first, auto count) {
+        for (int b = 0, k = first; b < count(); ++b, ++k) {
+          const T g = sample_gradient_[k];
+          gradient[k] += g;
+          for (std::size_t s = 0; s < Sets; ++s) noise[s][k] += weights[s] * g;
+          norm[b] += g * g;
+          radial[b] += g * moved_[k];
+        }
+      });
+      losses += term;
+      squares += norm[0] + norm[1];
+      radial_squares += square(radial[0] + radial[1]);
+      curvatures += (norm[0] + norm[1]) / (2.0 * term + tiny);
+    }
+    const double share = 1.0 / model_.samples();
+    for (int k = 0; k < size; ++k) {
+      gradient[k] *= share;
+      for (std::size_t s = 0; s < Sets; ++s) {
+        noise[s][k] = std::sqrt(share) * (noise[s][k] - z_sums[s] * gradient[k]);
+      }
+    }
+    const T slope = dot(gradient, gradient, size);
+    const T moved = dot(moved_, moved_, size);
+    loss = share * losses;
+    distance = sqrt(moved);
+    radial_variance =
+        max(share * radial_squares - square(dot(gradient, moved_, size)), T(0.0)) / (moved + tiny);
+    decay = slope / (2.0 * loss + tiny);
+    stiffness = share * curvatures;
+    diffusivity = max(share * squares - slope, T(0.0)) / (2.0 * loss + tiny);
+  }
+
+  /// The slowest rate is not known, so a tenth of the fastest stands in for it.
+  T relaxation(const T& fastest, double eta) const {
+    return max(decay, 0.1 * fastest * (1.0 + eta * diffusivity));
+  }
+
+  Sighting<T> sighting(double eta) const { return {loss, distance, eta * radial_variance}; }
+
+ private:
+  const Loss& model_;
+  Buffer<T> sample_gradient_;
+  Buffer<T> moved_;
+  Buffer<T> scratch_;
+};
+
+/// The SDE (2) by Euler–Maruyama (one stage) or by the explicit trapezoid (two), whose second stage
+/// uses the drift 2∇f_1 − ∇f_0 and the noise 2σ_1 − σ_0.
+template <SampleLoss Loss, int Stages>
+class SampleSde {
+  using T = Pack;
+
+ public:
+  using Scalar = T;
+
+  SampleSde(const Loss& model, const Stepping& stepping)
+      : samples_(model.samples()),
+        eta_(stepping.eta),
+        here_(model),
+        midpoint_(model),
+        middle_(here_.gradient) {}
+
+  std::vector<double> start() const { return here_.start; }
+  int normal_count() const { return samples_; }
+  Count cost() const { return 10 * Stages * samples_ * std::ssize(here_.start); }
+
+  Sighting<T> look(Batch<T>& batch) {
+    for (int stage = 0; stage < Stages; ++stage) z_[stage] = batch.normals(stage);
+    here_.move_to(batch.weights, z_);
+    return here_.sighting(eta_);
+  }
+
+  void step(Batch<T>& batch) {
+    Buffer<T>& w = batch.weights;
+    const int size = w.size();
+    const T curvature = max(here_.decay, batch.state.learned);
+    const T fastest = max(here_.stiffness, curvature);
+    const T noise_rate = eta_ * here_.diffusivity * (Stages == 1 ? fastest : curvature);
+    const T tau = stage_length(batch, curvature, fastest, noise_rate);
+    const T spread = sqrt(eta_ * tau);
+    const T relaxations = tau * here_.relaxation(fastest, eta_);
+
+    Buffer<T>& to = Stages == 1 ? w : middle_;
+    for (int k = 0; k < size; ++k)
+      to[k] = w[k] - tau * here_.gradient[k] + spread * here_.noise[0][k];
+    batch.spend(tau, relaxations);
+    if constexpr (Stages == 2) {
+      midpoint_.template move_to<1>(middle_, {z_[1]});
+      batch.watch(midpoint_.sighting(eta_), 1);
+      T turned(0.0), moved(0.0);
+      for (int k = 0; k < size; ++k) {
+        turned += square(midpoint_.gradient[k] - here_.gradient[k]);
+        moved += square(middle_[k] - w[k]);
+        w[k] = middle_[k] - tau * (2.0 * midpoint_.gradient[k] - here_.gradient[k]) +
+               spread * (2.0 * midpoint_.noise[0][k] - here_.noise[1][k]);
+      }
+      batch.state.learned = max(sqrt(turned / (moved + tiny)), 0.75 * batch.state.learned);
+      batch.spend(tau, relaxations);
+    }
+  }
+
+ private:
+  /// `curvature` is that along the recent moves, which sets the accuracy; `fastest` sets stability.
+  T stage_length(const Batch<T>& batch, const T& curvature, const T& fastest,
+                 const T& noise_rate) const {
+    const Stepping& stepping = batch.stepping;
+    if constexpr (Stages == 1) return euler_interval(stepping, fastest + noise_rate);
+    const T pace =
+        max(here_.decay / 0.06 + noise_rate / 0.012, max(curvature / 0.2, fastest / 0.6));
+    const T tau =
+        1.0 / (max(pace / stepping.refinement, here_.decay / stepping.most_decay) + least_rate);
+    // The curvature is measured by stepping, so the steps start short and grow gradually.
+    const T first = euler_interval(stepping, fastest + eta_ * here_.diffusivity * fastest);
+    return min(tau, select(batch.state.steps == 0.0, first, 1.5 * batch.state.interval));
+  }
+
+  Count samples_;
+  double eta_;
+  std::array<const T*, Stages> z_{};
+  SamplePoint<Loss, T> here_;
+  SamplePoint<Loss, T> midpoint_;
+  Buffer<T> middle_;
+};
+
+/// Iteration (1). Paths draw different samples, so they step one at a time. A step costs one
+/// sample; the loss, which costs them all, is looked at only as often as it can change by a tenth.
+template <SampleLoss Loss>
+class SampleSgd {
+ public:
+  using Scalar = double;
+
+  SampleSgd(const Loss& model, const Stepping& stepping)
+      : model_(model),
+        eta_(stepping.eta),
+        here_(model),
+        gradient_(here_.gradient),
+        scratch_(model.scratch_size()) {
+    here_.template move_to<0>({here_.start.begin(), here_.start.end()}, {});
+    const double steps_to_change = 0.05 / (eta_ * here_.stiffness + tiny);
+    period_ = std::floor(std::clamp<double>(steps_to_change, 1, model.samples()));
+  }
+
+  std::vector<double> start() const { return here_.start; }
+  int normal_count() const { return 0; }
+  Count cost() const { return 10 * std::ssize(here_.start) * model_.samples() / period_; }
+
+  Sighting<double> look(Batch<double>& batch) {
+    double loss = batch.state.loss;
+    if (std::fmod(batch.state.steps, period_) == 0) {
+      here_.template move_to<0>(batch.weights, {});
+      loss = here_.loss;
+      batch.state.learned = here_.relaxation(here_.stiffness, eta_);
+    }
+    double moved = 0;
+    for (std::size_t k = 0; k < gradient_.size(); ++k) {
+      moved += square(batch.weights[k] - here_.start[k]);
+    }
+    return {loss, std::sqrt(moved), 0};
+  }
+
+  void step(Batch<double>& batch) {
+    const auto sample = static_cast<Count>(batch.sample_index(model_.samples()));
+    model_.loss(std::span<const double>(batch.weights), sample, std::span<double>(gradient_),
+                std::span<double>(scratch_));
+    for (std::size_t k = 0; k < gradient_.size(); ++k) batch.weights[k] -= eta_ * gradient_[k];
+    batch.spend(eta_, eta_ * batch.state.learned);
+  }
+
+ private:
+  const Loss& model_;
+  double eta_;
+  SamplePoint<Loss, double> here_;
+  Buffer<double> gradient_;
+  Buffer<double> scratch_;
+  double period_ = 1;
+};
+
+}  // namespace sgdphase

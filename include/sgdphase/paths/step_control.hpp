@@ -1,0 +1,24 @@
+#pragma once
+
+#include "sgdphase/numeric/pack.hpp"
+#include "sgdphase/paths/lanes.hpp"
+
+namespace sgdphase {
+
+/// A path at a stationary point has no rates; its steps must still be finite.
+inline constexpr double least_rate = 1e-100;
+
+/// Euler's error in an exit probability is about 0.4 × step × rate, so this keeps it near 0.005.
+template <class T>
+T euler_interval(const Stepping& stepping, const T& rate) {
+  return 0.0125 * stepping.refinement / (rate + least_rate);
+}
+
+/// How far log f may fall in the coming step, so that the last one ends close to the target. A
+/// decay rate would otherwise depend on the overshoot.
+template <class T>
+T room_above_target(const Stepping& stepping, const T& loss) {
+  return max(0.55 / stepping.target_loss * loss - 0.45, T(0.1));
+}
+
+}  // namespace sgdphase

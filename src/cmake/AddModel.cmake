@@ -1,0 +1,43 @@
+function(sgdphase_add_module target file_name source)
+  add_library(${target} MODULE ${source})
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file_name} SUFFIX .so
+                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  # A model is optimised even in a project that sets no build type.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3 -DNDEBUG>)
+  set_property(GLOBAL APPEND PROPERTY SGDPHASE_MODULES ${target})
+endfunction()
+
+# Compiles `source` into NAME.ISA.so for each instruction set; src/paths/module.cpp picks one.
+function(sgdphase_add_kernels name source)
+  set(avx2 -mavx2 -mfma)
+  # GCC 12 warns of the deliberately undefined operands in its own AVX-512 headers.
+  set(avx512 ${avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl
+             $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(instruction_sets baseline avx2 avx512)
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+    set(instruction_sets neon)
+  else()
+    set(instruction_sets baseline)
+  endif()
+  foreach(isa IN LISTS instruction_sets)
+    sgdphase_add_module(${name}_${isa} ${name}.${isa} ${source})
+    target_link_libraries(${name}_${isa} PRIVATE sgdphase::kernel)
+    target_compile_options(${name}_${isa} PRIVATE ${${isa}})
+  endforeach()
+endfunction()
+
+# sgdphase_add_model(NAME HEADER file TYPE class) builds the SampleLoss `class` as the model NAME.
+# A sweep chooses it with model.kind = the build folder's path, followed by /NAME.
+function(sgdphase_add_model name)
+  cmake_parse_arguments(PARSE_ARGV 1 model "" "HEADER;TYPE" "")
+  get_filename_component(model_header ${model_HEADER} ABSOLUTE)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/${name}_sources)
+  foreach(part kernel model)
+    configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/sample_${part}_module.cpp.in
+                   ${generated}/${part}_module.cpp @ONLY)
+  endforeach()
+  sgdphase_add_kernels(${name} ${generated}/kernel_module.cpp)
+  sgdphase_add_module(${name}_model ${name} ${generated}/model_module.cpp)
+  target_link_libraries(${name}_model PRIVATE sgdphase::models)
+endfunction()

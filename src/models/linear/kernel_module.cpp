@@ -1,0 +1,39 @@
+#include "sgdphase/models/linear/paths/chain.hpp"
+#include "sgdphase/models/linear/paths/layers.hpp"
+#include "sgdphase/models/linear/paths/trapezoid.hpp"
+#include "sgdphase/paths/module.hpp"
+#include "sgdphase/paths/stepper_lanes.hpp"
+
+namespace sgdphase {
+namespace {
+
+class LinearKernel final : public Kernel {
+ public:
+  explicit LinearKernel(LinearSystem system) : system_(std::move(system)) {}
+
+  std::unique_ptr<Lanes> lanes(const Stepping& stepping) const override {
+    if (system_.constant_start) return lanes_of<Chain<Pack>>(stepping);
+    // A pack of paths, with its midpoints, should fit in the second-level cache.
+    constexpr Count cache_bytes = 512 * 1024;
+    const bool wide = 2 * system_.shape.size() * sizeof(Pack) > cache_bytes &&
+                      system_.shape.width >= 2 * lanes_in<Pack>;
+    return wide ? lanes_of<Layers<double>>(stepping) : lanes_of<Layers<Pack>>(stepping);
+  }
+
+ private:
+  template <class Network>
+  std::unique_ptr<Lanes> lanes_of(const Stepping& stepping) const {
+    return make_lanes<LinearSgd<Network>, LinearEuler<Network>, LinearTrapezoid<Network>>(system_,
+                                                                                          stepping);
+  }
+
+  LinearSystem system_;
+};
+
+}  // namespace
+
+SGDPHASE_EXPORT Kernel* sgdphase_kernel(const LinearSystem& system) {
+  return new LinearKernel(system);
+}
+
+}  // namespace sgdphase

@@ -1,0 +1,16 @@
+#include "sgdphase/models/model.hpp"
+
+#include "sgdphase/models/linear/model.hpp"
+#include "sgdphase/paths/module.hpp"
+
+namespace sgdphase {
+
+std::unique_ptr<Model> make_model(const ModelSettings& settings, const Data& data) {
+  if (settings.kind == "linear") return linear_model(settings, data);
+  using Factory = Model* (*)(const ModelSettings&, const Data&);
+  const auto make =
+      reinterpret_cast<Factory>(module_function(settings.kind, ".so", "sgdphase_model"));
+  return std::unique_ptr<Model>(make(settings, data));
+}
+
+}  // namespace sgdphase

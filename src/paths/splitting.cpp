@@ -1,0 +1,165 @@
+#include "sgdphase/paths/splitting.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sgdphase/numeric/hash.hpp"
+
+// A weighted ensemble (Huber and Kim, 1996). After each generation a path of weight w leaves a
+// random number of copies, m on average, each of weight w/m. That is unbiased for any rule for m.
+
+namespace sgdphase {
+namespace {
+
+constexpr double full_population = 1000;
+/// No effort goes into events that are less likely than this.
+constexpr double least_probability = 1e-30;
+
+struct Particle {
+  Path path;
+  double weight = 0;
+};
+
+/// For each particle, the weight of those whose loss and distance are both at least as large.
+///
+/// An exit comes nearer with either, and no one mixture of the two ranks all routes: in one
+/// dimension the loss must grow, while in more the error may turn instead. Copies in proportion to
+/// weight over this tail spread the population evenly over the orders of magnitude of every route.
+std::vector<double> joint_tails(std::span<const Particle> particles) {
+  const int size = particles.size();
+  const auto descending = [&](double PathState<double>::*value) {
+    std::vector<std::pair<double, int>> order(size);
+    for (int i = 0; i < size; ++i) order[i] = {-(particles[i].path.state.*value), i};
+    std::ranges::sort(order);
+    return order;
+  };
+  std::vector<int> rank(size);
+  for (int k = 0; const auto& [distance, i] : descending(&PathState<double>::distance))
+    rank[i] = ++k;
+  std::vector<double> tails(size);
+  std::vector<double> fenwick(size + 1);
+  for (const auto& [loss, i] : descending(&PathState<double>::loss)) {
+    for (int k = rank[i]; k <= size; k += k & -k) fenwick[k] += particles[i].weight;
+    for (int k = rank[i]; k > 0; k -= k & -k) tails[i] += fenwick[k];
+  }
+  return tails;
+}
+
+class Population {
+ public:
+  Population(Walker& walker, Count replica)
+      : walker_(walker),
+        radii_(walker.ensemble().radii),
+        key_(hash_with(walker.key(), replica)),
+        parents_{{walker.start(), 1}},
+        result_{std::vector<double>(radii_.size()), 0} {
+    add_copies(0, full_population, 1 / full_population);
+  }
+
+  bool extinct() const { return children_.empty(); }
+  const Replica& result() const { return result_; }
+
+  /// Runs every child for a generation, counts its exits, and makes the survivors the parents.
+  bool advance(const KeepGoing& keep_going) {
+    grown_.resize(std::max(grown_.size(), children_.size()));
+    const auto source = [&](Count k) -> const Path& {
+      Path& path = parents_[children_[k].parent].path;
+      path.state.id = children_[k].id;
+      path.state.fence.most_clock = path.state.clock + 0.95 * generation_length;
+      return path;
+    };
+    const auto sink = [&](Count k, const Lanes& lanes, int lane) {
+      lanes.get(lane, grown_[k].path);
+    };
+    if (!walker_.walk(std::ssize(children_), source, sink, keep_going)) return false;
+
+    survivors_ = 0;
+    ++generation_;
+    for (std::size_t k = 0; k < children_.size(); ++k) {
+      const PathState<double>& before = parents_[children_[k].parent].path.state;
+      const PathState<double>& after = grown_[k].path.state;
+      const std::size_t left = balls_left(after, radii_);
+      grown_[k].weight = children_[k].weight;
+      result_.steps += static_cast<Count>(after.steps - before.steps);
+      for (std::size_t ball = balls_left(before, radii_); ball < left; ++ball) {
+        count_exit(ball, children_[k].weight);
+      }
+      if (left < radii_.size() && !walker_.outcome(after))
+        std::swap(grown_[survivors_++], grown_[k]);
+    }
+    std::swap(parents_, grown_);
+    return true;
+  }
+
+  /// Systematic resampling of the parents.
+  void breed() {
+    const std::span<const Particle> parents(parents_.data(), survivors_);
+    std::vector<double> shares = joint_tails(parents);
+    const double floor = std::max(result_.probabilities.back(), least_probability);
+    for (std::size_t i = 0; i < parents.size(); ++i) {
+      shares[i] = parents[i].weight / std::max(shares[i], floor);
+    }
+    const double scale =
+        wanted_size() / std::max(std::accumulate(shares.begin(), shares.end(), 0.0), 1.0);
+    children_.clear();
+    double remainder = (hash_with(~key_, generation_) >> 11U) * 0x1p-53;
+    for (std::size_t i = 0; i < parents.size(); ++i) {
+      remainder += scale * shares[i];
+      const double copies = std::floor(remainder);
+      remainder -= copies;
+      add_copies(i, copies, parents[i].weight / (scale * shares[i]));
+    }
+  }
+
+ private:
+  struct Child {
+    std::size_t parent;
+    double id;
+    double weight;
+  };
+
+  void add_copies(std::size_t parent, double copies, double weight) {
+    for (int k = 0; k < copies; ++k) {
+      children_.push_back({parent, static_cast<double>(hash_with(key_, ++born_) >> 11U), weight});
+    }
+  }
+
+  void count_exit(std::size_t ball, double weight) {
+    double& probability = result_.probabilities[ball];
+    probability += weight;
+    if (weight > 1e-4 * probability) last_news_ = generation_;
+  }
+
+  /// Once every ball has been left and the estimates have stopped growing, the population dwindles.
+  double wanted_size() const {
+    if (result_.probabilities.back() == 0) return full_population;
+    const double quiet = static_cast<double>(generation_ - last_news_) / (20 + last_news_);
+    return std::max(8.0, full_population * std::min(1.0, std::exp(1 - 4 * quiet)));
+  }
+
+  Walker& walker_;
+  std::span<const double> radii_;
+  std::uint64_t key_;
+  std::vector<Particle> parents_;
+  std::vector<Particle> grown_;
+  std::vector<Child> children_;
+  std::size_t survivors_ = 0;
+  Count born_ = 0;
+  Count generation_ = 0;
+  Count last_news_ = 0;
+  Replica result_;
+};
+
+}  // namespace
+
+std::optional<Replica> split(Walker& walker, Count replica, const KeepGoing& keep_going) {
+  Population population(walker, replica);
+  while (!population.extinct()) {
+    if (!population.advance(keep_going)) return std::nullopt;
+    population.breed();
+  }
+  return population.result();
+}
+
+}  // namespace sgdphase
