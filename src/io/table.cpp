@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "sgdphase/io/table_cell.hpp"
@@ -25,18 +26,20 @@ std::string cell_place(const CsvRow& row, Count column, const TableLayout& layou
                      name.empty() ? "" : " (" + excerpt(name) + ")");
 }
 
-/// The decimal mark shown by the first cell in `columns` that is a number with only one of them.
+/// The decimal mark, from the first cell that is a number with only one of the two. Only `columns`
+/// count, if any are listed.
 char detect_decimal_mark(std::string_view text, const TableLayout& layout,
                          const std::vector<Count>& columns) {
   if (text.find(',') == text.npos && layout.separator != ';') return '.';
+  const std::set<Count> used(columns.begin(), columns.end());
   std::string doubt;
   CsvRows rows(text, layout.separator);
   while (const CsvRow* const row = rows.next()) {
     if (row->comment || row->line < layout.first_line) continue;
-    for (const Count column : columns) {
-      if (column >= std::ssize(row->fields)) continue;
+    for (Count column = 0; column < std::ssize(row->fields); ++column) {
       const std::string& cell = row->fields[column];
-      if (cell.find_first_of(".,") == cell.npos) continue;
+      if (cell.find_first_of(".,") == cell.npos || !(used.empty() || used.contains(column)))
+        continue;
       const auto with_point = cell_number(cell, '.');
       const auto with_comma = cell_number(cell, ',');
       if (with_point.has_value() != with_comma.has_value()) return with_point ? '.' : ',';
@@ -196,7 +199,7 @@ void read_table(std::string_view text, Draft& draft) {
 std::vector<double> read_numbers(std::string_view text) {
   TableLayout layout;
   layout.separator = detect_separator(text);
-  const char mark = detect_decimal_mark(text, layout, {0, 1});
+  const char mark = detect_decimal_mark(text, layout, {});
   std::vector<double> numbers;
   CsvRows rows(text, layout.separator);
   for (bool first = true; const CsvRow* const row = rows.next();) {

@@ -1,0 +1,69 @@
+// libFuzzer targets; the environment variable FUZZ_TARGET picks one. Any input must either be
+// refused with an InputError or give a result that keeps the promises below.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "sgdphase/io/sweep_file.hpp"
+#include "sgdphase/io/table.hpp"
+#include "sgdphase/io/text_file.hpp"
+#include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/sweep/samples.hpp"
+
+namespace sgdphase {
+namespace {
+
+void promise(bool kept, const char* what) {
+  if (!kept) throw std::logic_error(what);
+}
+
+bool only_finite(const std::vector<double>& values) {
+  return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
+}
+
+void fuzz_sweep_file(const std::string& text) {
+  const Draft draft = parse_sweep(text, "sweep.ini");
+  for (const auto& axis : {draft.grid.eta, draft.grid.r, draft.grid.N, draft.grid.gamma}) {
+    promise(!axis.empty() && axis[0] >= 0 && only_finite(axis), "an axis holds valid values");
+    promise(std::ranges::adjacent_find(axis, std::greater_equal{}) == axis.end(), "an axis rises");
+  }
+}
+
+/// The first three lines are the options, data.columns and data.target; the rest is the table.
+void fuzz_table(std::string_view text) {
+  Draft draft;
+  draft.data.law = Law::file;
+  const std::string_view options = take_line(text);
+  const auto has = [options](char letter) { return options.find(letter) != options.npos; };
+  draft.table.header = has('h') ? Header::present : has('n') ? Header::absent : Header::automatic;
+  draft.table.labels = has('f') ? Labels::fitted : Labels::exact;
+  draft.table.standardize = has('s');
+  draft.table.columns = take_line(text);
+  draft.table.target = take_line(text);
+  if (has('w')) return promise(only_finite(read_numbers(text)), "weights are finite");
+  read_table(text, draft);
+  complete_data(draft);
+  const Data& data = draft.data;
+  promise(data.samples() > 0 && data.samples() * data.dim == data.inputs.size(), "rows are whole");
+  promise(data.beta.size() == data.dim, "the linear network has its beta");
+  promise(only_finite(data.inputs) && only_finite(data.labels) && only_finite(data.beta),
+          "the data are finite");
+}
+
+}  // namespace
+}  // namespace sgdphase
+
+extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
+  using namespace sgdphase;
+  static const char* const target = std::getenv("FUZZ_TARGET");
+  if (std::count(bytes, bytes + size, '\0') > 0) return 0;  // read_text_file() refuses these.
+  try {
+    const std::string text = plain_text({bytes, size});
+    target != nullptr&& target == std::string_view("table") ? fuzz_table(text)
+                                                            : fuzz_sweep_file(text);
+  } catch (const InputError&) {
+  }
+  return 0;
+}
