@@ -27,5 +27,6 @@ struct Command {
 };
 
 // Each is defined in the file of its name, and listed in main.cpp.
+extern const Command run_command;
 
 }  // namespace sgdphase

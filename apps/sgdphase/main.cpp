@@ -1,9 +1,12 @@
 #include <fmt/core.h>
 
 #include <iostream>
+#include <optional>
 #include <vector>
 
 #include "commands.hpp"
+#include "sgdphase/cluster/signals.hpp"
+#include "sgdphase/cluster/world.hpp"
 #include "sgdphase/io/command_line.hpp"
 #include "sgdphase/io/product_file.hpp"
 #include "sgdphase/io/sweep_file.hpp"
@@ -17,6 +20,7 @@ namespace po = boost::program_options;
 std::vector<Command> command_table() {
   return {
       // One row a command, in the order of --help.
+      run_command,
   };
 }
 
@@ -50,7 +54,8 @@ int invoke_command(const Command& command, const std::vector<std::string>& argum
       parse_arguments(arguments, all, po::positional_options_description().add("operand", -1));
   const auto usage = fmt::format("sgdphase {} {} [options]", command.name, operand_name(command));
   if (options.count("help") != 0) {
-    std::cout << command.purpose << "\n\nUsage: " << usage << "\n\n" << visible;
+    if (world::speaks())
+      std::cout << command.purpose << "\n\nUsage: " << usage << "\n\n" << visible;
     return 0;
   }
   if (options.count("operand") == 0) throw InputError("no file was given. Usage: " + usage);
@@ -83,10 +88,17 @@ int choose_command(const std::vector<std::string>& words) {
 }  // namespace sgdphase
 
 int main(int argc, char** argv) {
+  using namespace sgdphase;
+  // MPI outlasts the message: mpirun kills the other ranks as soon as one has failed.
+  std::optional<world::Session> session;
+  if (argc > 1 && argv[1] == run_command.name) {
+    catch_stop_signals();
+    session.emplace();
+  }
   try {
-    return sgdphase::choose_command({argv + 1, argv + argc});
+    return choose_command({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    std::cerr << "sgdphase: " << error.what() << '\n';
-    return dynamic_cast<const sgdphase::InputError*>(&error) != nullptr ? 2 : 1;
+    if (!session || world::speaks()) std::cerr << "sgdphase: " << error.what() << '\n';
+    return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
   }
 }

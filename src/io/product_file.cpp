@@ -42,12 +42,20 @@ std::string data_hash(const Spec& spec) {
   return fmt::format("{:016x}", hash);
 }
 
+std::filesystem::path output_target(const std::filesystem::path& path) try {
+  if (!path.has_filename() || (exists(path) && !is_regular_file(path))) {
+    throw InputError(
+        fmt::format("--output: '{}' is not the name of a regular file", path.string()));
+  }
+  return weakly_canonical(absolute(path));
+} catch (const std::filesystem::filesystem_error& error) {
+  throw InputError(
+      fmt::format("--output: cannot write {}: {}", path.string(), error.code().message()));
+}
+
 void create_product(const std::filesystem::path& path, const Provenance& provenance,
                     const std::function<void(hdf5::File&)>& fill) {
-  if (exists(path) && !is_regular_file(path)) {
-    throw InputError(fmt::format("--output: {} is not a regular file", path.string()));
-  }
-  const auto target = weakly_canonical(path);  // A symbolic link stays one.
+  const auto target = output_target(path);
   const std::string draft = target.native() + ".draft";
   const int descriptor = creat(draft.c_str(), 0666);
   if (descriptor < 0) {

@@ -22,6 +22,10 @@ struct Provenance {
   std::string instruction_sets;
 };
 
+/// The file that an output's name stands for, through symbolic links. Throws InputError for a
+/// folder or a device.
+std::filesystem::path output_target(const std::filesystem::path& path);
+
 /// Builds a file under a temporary name and then renames it, so that `path` never holds half a
 /// file. `fill` adds the variables. Throws InputError if `path` cannot be written.
 void create_product(const std::filesystem::path& path, const Provenance& provenance,

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sgdphase/sweep/scheduler.hpp"
+
+namespace sgdphase {
+
+/// How a run went. Known on rank 0 only.
+struct RunSummary {
+  bool finished = false;
+  Count cells_done = 0;
+  double computing_seconds = 0;  ///< Over all ranks.
+};
+
+/// Does the work that `stored` lacks, until it is finished, a stop is requested on any rank or
+/// `time_limit` seconds have passed. Collective; only rank 0's `stored` and `time_limit` count.
+/// A failure ends the process.
+RunSummary dispatch(const Grid& grid, const Model& model, const std::filesystem::path& output,
+                    Stored stored, double time_limit);
+
+}  // namespace sgdphase

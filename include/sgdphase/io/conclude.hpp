@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sgdphase/io/result_file.hpp"
+
+namespace sgdphase {
+
+/// How many finished cells deserve a second look.
+struct Cautions {
+  Count violations = 0;
+  Count step_matters = 0;
+  Count unreliable_rare = 0;
+};
+
+/// The last pass of a run, by one rank. Stores the critical η of every finished site, which takes
+/// the cells of many workers.
+Cautions conclude(ResultFile& results, const PathSettings& settings);
+
+}  // namespace sgdphase

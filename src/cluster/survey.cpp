@@ -1,0 +1,22 @@
+#include "sgdphase/cluster/survey.hpp"
+
+#include "sgdphase/cluster/signals.hpp"
+#include "sgdphase/cluster/world.hpp"
+
+namespace sgdphase {
+
+std::optional<Grid> survey_together(const Model& model, const Spec& spec) {
+  std::vector<Origin> origins(size_of(spec.grid).sites);
+  world::together([&] {
+    // From the end, where the largest values are: what overflows is then refused at once.
+    for (Count site = std::ssize(origins) - 1 - world::rank(); site >= 0 && !stop_requested();
+         site -= world::size()) {
+      origins[site] = survey(model, spec, site);
+    }
+  });
+  if (world::any(stop_requested())) return std::nullopt;
+  world::add_up({&origins[0].loss, origins.size() * sizeof(Origin) / sizeof(double)});
+  return Grid(spec, std::move(origins));
+}
+
+}  // namespace sgdphase

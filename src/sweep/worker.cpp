@@ -1,0 +1,120 @@
+#include "sgdphase/sweep/worker.hpp"
+
+#include <utility>
+
+namespace sgdphase {
+namespace {
+
+/// The run of records that `position` continues.
+template <class Records>
+Records& records_ending_at(std::vector<Records>& runs, const Grid& grid, Count position) {
+  if (runs.empty() || runs.back().end() != position) runs.emplace_back(grid, position);
+  return runs.back();
+}
+
+}  // namespace
+
+Worker::Worker(const Grid& grid, const Model& model, KeepGoing keep_going)
+    : grid_(grid), model_(model), keep_going_(std::move(keep_going)) {}
+
+Report Worker::perform(const Unit& unit) {
+  unit_time_ = {};
+  Report report = unit.head.work == Work::balls       ? enclose_balls(unit.head)
+                  : unit.head.work == Work::ensembles ? run_ensembles(unit)
+                                                      : run_block(unit.head);
+  report.head.seconds = unit_time_.seconds();
+  report.head.interrupted = !keep_going_();
+  return report;
+}
+
+Finished Worker::take_finished() {
+  const std::scoped_lock lock(finished_mutex_);
+  return std::exchange(finished_, {});
+}
+
+bool Worker::may_start(const Task& task, Count finished) const {
+  return finished == 0 ||
+         (finished < task.count && unit_time_.seconds() < task.seconds && keep_going_());
+}
+
+Report Worker::enclose_balls(const Task& task) {
+  Report report;
+  std::unique_ptr<Landscape> landscape;
+  for (Count& k = report.head.finished; may_start(task, k); ++k) {
+    const Count ball = task.first + k;
+    if (k == 0 || ball % grid_.radii == 0) {
+      landscape = model_.landscape(grid_.site(ball / grid_.radii));
+    }
+    report.balls.push_back(enclose(*landscape, grid_.radius(ball)));
+    const std::scoped_lock lock(finished_mutex_);
+    records_ending_at(finished_.balls, grid_, ball).append(grid_, report.balls.back());
+  }
+  return report;
+}
+
+Report Worker::run_ensembles(const Unit& unit) {
+  const Task& task = unit.head;
+  const Count words = grid_.tally_words();
+  Report report;
+  for (Count& k = report.head.finished; may_start(task, k); ++k) {
+    const Count ensemble = task.first + k;
+    Tally tally = grid_.tally(std::span(unit.tallies).subspan(k * words, words));
+    if (!complete(ensemble, tally, task, report.head)) {
+      report.tallies = tally.words();
+      break;
+    }
+    const Count site = ensemble / grid_.etas - task.first / grid_.etas;
+    const auto balls = std::span(unit.balls).subspan(site * grid_.radii, grid_.radii);
+    const std::scoped_lock lock(finished_mutex_);
+    records_ending_at(finished_.ensembles, grid_, ensemble).append(grid_, tally, balls);
+  }
+  return report;
+}
+
+/// False if the ensemble turns out too costly for one unit, and is better shared among the ranks.
+bool Worker::complete(Count ensemble, Tally& tally, const Task& task, Effort& effort) {
+  // Neighbours can differ in cost by hundreds of times, so the first block is never large.
+  constexpr Count most_paths_unseen = 1024;
+  effort.paths = 0;
+  effort.path_seconds = 0;
+  while (const Count missing = grid_.wanted(ensemble, tally) - tally.totals.paths) {
+    Count block = block_size(task.seconds, seconds_per_path_);
+    if (effort.paths == 0) {
+      block = std::min(block, task.seconds > 0 ? most_paths_unseen : fewest_paths);
+    } else if (missing > block || unit_time_.seconds() > 2 * task.seconds) {
+      return false;
+    }
+    if (!add_paths(ensemble, tally.totals.paths, std::min(block, missing), tally, effort)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Report Worker::run_block(const Task& task) {
+  Report report;
+  Tally tally = grid_.no_paths();
+  if (add_paths(task.ensemble, task.first, task.count, tally, report.head)) {
+    report.head.finished = task.count;
+    report.tallies = tally.words();
+  }
+  return report;
+}
+
+/// False if interrupted.
+bool Worker::add_paths(Count ensemble, Count first, Count count, Tally& tally, Effort& effort) {
+  if (const Count site = ensemble / grid_.etas; site != simulated_site_) {
+    simulator_ = model_.simulator(grid_.site(site));
+    simulated_site_ = site;
+  }
+  const Stopwatch time;
+  const auto block = simulator_->run(grid_.ensemble(ensemble), first, count, keep_going_);
+  if (!block) return false;
+  tally += *block;
+  effort.paths += count;
+  effort.path_seconds += time.seconds();
+  seconds_per_path_ = effort.path_seconds / effort.paths;
+  return true;
+}
+
+}  // namespace sgdphase
