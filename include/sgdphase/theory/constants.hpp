@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "sgdphase/numeric/basics.hpp"
 
 namespace sgdphase {
@@ -10,6 +12,11 @@ struct Constants {
   double b_max = not_a_number;
   double g_max = not_a_number;
 };
+
+/// The better of two sets of proved bounds. NaN counts as no bound.
+inline Constants tighter(const Constants& x, const Constants& y) {
+  return {std::fmax(x.a_min, y.a_min), std::fmin(x.b_max, y.b_max), std::fmin(x.g_max, y.g_max)};
+}
 
 /// The true constants lie between `proved` and `attained`.
 struct Enclosure {

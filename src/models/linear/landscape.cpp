@@ -38,10 +38,7 @@ class LinearLandscape final : public Landscape {
   }
 
   Constants proved(double r) const override {
-    const Constants ours = bounds_.on_ball(r);
-    const Constants lemmas = paper(r);
-    return {std::fmax(ours.a_min, lemmas.a_min), std::fmin(ours.b_max, lemmas.b_max),
-            std::fmin(ours.g_max, lemmas.g_max)};
+    return tighter(bounds_.on_ball(r), paper(r));
   }
 
   /// The formulas are in docs/theory.md.

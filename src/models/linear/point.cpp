@@ -30,6 +30,22 @@ Matrix LinearPoint::form(Ratio ratio) const {
   return ratio == Ratio::b ? task_.law.noise(T_) : task_.law.noise(4 * T_ * T_);
 }
 
+std::vector<Matrix> LinearPoint::pair_sums() const {
+  std::vector<Matrix> H(task_.shape.depth);
+  H[0].setZero(Z_[0].rows(), Z_[0].cols());
+  for (int l = 0; l + 1 < task_.shape.depth; ++l) {
+    H[l + 1].noalias() = W(l) * H[l];
+    H[l + 1].noalias() += u_[l] * (K_[l] * y_).transpose();
+  }
+  return H;
+}
+
+Matrix LinearPoint::curvature(const std::vector<Matrix>& H) const {
+  Matrix G = Matrix::Zero(T_.rows(), T_.cols());
+  for (int l = 1; l < task_.shape.depth; ++l) G.noalias() += u_[l].squaredNorm() * Z_[l].transpose() * H[l];
+  return 4 * (G + G.transpose());
+}
+
 // Reverse-mode differentiation of P1; X_bar is the derivative of the ratio with respect to X.
 double LinearPoint::evaluate(Ratio ratio, std::span<double> gradient) const {
   const int L = task_.shape.depth;
@@ -44,16 +60,10 @@ double LinearPoint::evaluate(Ratio ratio, std::span<double> gradient) const {
   const Matrix C = ratio == Ratio::a ? Matrix() : task_.law.noise(outer);
   Matrix T_bar = ratio == Ratio::a ? 4 * outer : C;
   Matrix Q = form(ratio);
-  std::vector<Matrix> H(L);
+  std::vector<Matrix> H;
   if (curved) {
-    Matrix G = Matrix::Zero(rank, rank);
-    H[0].setZero(Z_[0].rows(), rank);
-    for (int l = 0; l + 1 < L; ++l) {
-      H[l + 1].noalias() = W(l) * H[l];
-      H[l + 1].noalias() += u_[l] * (K_[l] * y_).transpose();
-      G.noalias() += u_[l + 1].squaredNorm() * Z_[l + 1].transpose() * H[l + 1];
-    }
-    Q += task_.law.noise(4 * (G + G.transpose()));
+    H = pair_sums();
+    Q += task_.law.noise(curvature(H));
     const Matrix TC = T_ * C;
     T_bar = 4 * (TC + TC.transpose());
   }

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "sgdphase/models/linear/cone.hpp"
-#include "sgdphase/models/linear/upper_layers.hpp"
+#include "sgdphase/models/linear/products.hpp"
 
 namespace sgdphase {
 
@@ -23,45 +23,34 @@ class LinearBounds {
     double height = infinity;  ///< An upper bound on −a, b or g.
   };
 
-  /// What is known of the points of one case.
-  struct Limits {
-    double t;      ///< ‖W_0 − W_0⁰‖_F ≤ t
-    double rho;    ///< The upper layers have moved by at most ρ.
-    Interval s;    ///< ‖u‖
-    double delta;  ///< ‖β − β⁰‖ ≤ δ
-  };
-
-  /// The forms of −a, b and g's first term where T is `size` times a fixed matrix of norm 1.
+  /// The forms of −a/4, b and g's first term over 4, for the kernel T/size.
   struct Forms {
     Forms(const InputLaw& law, const Matrix& T, const Vector& y0);
     double size;
     ConeMaximum minus_a, b, g;
   };
 
-  /// The spectrum of Θ(w0) on the range of S, and the forms of T(w0).
+  /// What P9 needs of w0.
   struct AtStart {
-    Interval singular_values;  ///< Of the Jacobian.
+    LayerProducts products;
+    Interval singular_values;  ///< Of the Jacobian, on the range of S.
     Forms forms;
+    ConeMaximum second_term;  ///< Of g.
   };
 
   LinearBounds(const LinearTask& task, std::span<const double> w0, const LinearPoint& start);
 
   double refine(Ratio ratio, double r) const;
   double height(Ratio ratio, const Case& part, double r) const;
-  double least_a(const Limits& limits) const;
-  double greatest_b(const Limits& limits) const;
-  double greatest_g(const Limits& limits) const;
-  double upper_jacobian_square(double rho) const;
-  double jacobian_drift(const Limits& limits) const;
+  Constants near_start(double r) const;
 
   int depth_;
-  UpperLayers upper_;
+  GainBounds gain_;
   Interval lambda_;                  ///< The positive eigenvalues of S.
   Forms isotropic_;                  ///< Of T = Λ, that is Θ = I.
-  std::optional<AtStart> at_start_;  ///< Absent if W_0⁰ = 0, when it adds nothing.
+  std::optional<AtStart> at_start_;  ///< Absent if the first layer starts at 0, when P7 is sharper.
   double noise_norm_;                ///< c ≥ ‖C‖/f
-  double first_spectral_;            ///< ‖W_0⁰‖
-  double first_frobenius_;           ///< ‖W_0⁰‖_F
+  double first_layer_;               ///< Its Frobenius norm at w0.
   double pull_;                      ///< ‖Sα⁰‖
   double error_rounding_;            ///< Of α⁰.
 };

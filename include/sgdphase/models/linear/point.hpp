@@ -46,6 +46,8 @@ class LinearPoint {
   const Matrix& kernel() const { return T_; }
   /// The Q for which yᵀQy/‖y‖² is a, b or the first term of g (P1).
   Matrix form(Ratio ratio) const;
+  /// The symmetric Y for which yᵀ noise(Y) y/‖y‖² is the second term of g (P1).
+  Matrix curvature() const { return curvature(pair_sums()); }
 
   /// a, b or g (P1), with its gradient.
   double evaluate(Ratio ratio, std::span<double> gradient) const;
@@ -54,6 +56,9 @@ class LinearPoint {
 
  private:
   Eigen::Map<const RowMatrix> W(int l) const { return task_.layer(w_, l); }
+  /// H_l = Σ_{j<l} W_{l−1} ⋯ W_{j+1} u_j (K_j y)ᵀ
+  std::vector<Matrix> pair_sums() const;
+  Matrix curvature(const std::vector<Matrix>& H) const;
 
   const LinearTask& task_;
   std::span<const double> w_;
