@@ -40,3 +40,5 @@ add_library(sgdphase::models ALIAS sgdphase_models)
 
 include(cmake/AddModel.cmake)
 sgdphase_add_kernels(linear models/linear/kernel_module.cpp)
+sgdphase_add_model(tanh HEADER ../include/sgdphase/models/tanh/tanh_network.hpp
+                   TYPE sgdphase::TanhNetwork)

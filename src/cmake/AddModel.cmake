@@ -8,6 +8,7 @@ function(sgdphase_add_module target file_name source)
 endfunction()
 
 # Compiles `source` into NAME.ISA.so for each instruction set; src/paths/module.cpp picks one.
+# Further arguments are libraries to link.
 function(sgdphase_add_kernels name source)
   set(avx2 -mavx2 -mfma)
   # GCC 12 warns of the deliberately undefined operands in its own AVX-512 headers.
@@ -22,7 +23,7 @@ function(sgdphase_add_kernels name source)
   endif()
   foreach(isa IN LISTS instruction_sets)
     sgdphase_add_module(${name}_${isa} ${name}.${isa} ${source})
-    target_link_libraries(${name}_${isa} PRIVATE sgdphase::kernel)
+    target_link_libraries(${name}_${isa} PRIVATE sgdphase::kernel ${ARGN})
     target_compile_options(${name}_${isa} PRIVATE ${${isa}})
   endforeach()
 endfunction()
@@ -37,7 +38,8 @@ function(sgdphase_add_model name)
     configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/sample_${part}_module.cpp.in
                    ${generated}/${part}_module.cpp @ONLY)
   endforeach()
-  sgdphase_add_kernels(${name} ${generated}/kernel_module.cpp)
+  # The loss may call network_start().
+  sgdphase_add_kernels(${name} ${generated}/kernel_module.cpp sgdphase::models)
   sgdphase_add_module(${name}_model ${name} ${generated}/model_module.cpp)
   target_link_libraries(${name}_model PRIVATE sgdphase::models)
 endfunction()

@@ -107,8 +107,10 @@ std::string read_depths(std::string_view text, Draft& draft) {
 
 std::string read_model_kind(std::string_view text, Draft& draft) {
   if (is_network(lowercase(text))) return draft.model.kind = lowercase(text);
+  // A built model is the files NAME.so and NAME.ISA.so.
+  if (text.ends_with(".so")) text.remove_suffix(3);
   draft.model.kind = full_path(text, draft);
-  if (std::error_code error; !std::filesystem::exists(draft.model.kind, error)) {
+  if (std::error_code error; !std::filesystem::exists(draft.model.kind + ".so", error)) {
     throw InputError(excerpt(text) + " is not linear, tanh or the path of a built model");
   }
   return draft.model.kind;

@@ -45,13 +45,13 @@ class SamplePoint {
       const T term = model_.loss(std::span<const T>(w), i, std::span<T>(sample_gradient_),
                                  std::span<T>(scratch_));
       std::array<T, Sets> weights;
-      for (std::size_t s = 0; s < Sets; ++s) z_sums[s] += weights[s] = z[s][i];
+      for (std::size_t s = 0; s != Sets; ++s) z_sums[s] += weights[s] = z[s][i];
       std::array<T, 2> norm{}, radial{};
       in_blocks<2>(size, 1, [&](int first, auto count) {
         for (int b = 0, k = first; b < count(); ++b, ++k) {
           const T g = sample_gradient_[k];
           gradient[k] += g;
-          for (std::size_t s = 0; s < Sets; ++s) noise[s][k] += weights[s] * g;
+          for (std::size_t s = 0; s != Sets; ++s) noise[s][k] += weights[s] * g;
           norm[b] += g * g;
           radial[b] += g * moved_[k];
         }
@@ -64,7 +64,7 @@ class SamplePoint {
     const double share = 1.0 / model_.samples();
     for (int k = 0; k < size; ++k) {
       gradient[k] *= share;
-      for (std::size_t s = 0; s < Sets; ++s) {
+      for (std::size_t s = 0; s != Sets; ++s) {
         noise[s][k] = std::sqrt(share) * (noise[s][k] - z_sums[s] * gradient[k]);
       }
     }

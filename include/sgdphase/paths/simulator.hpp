@@ -39,6 +39,8 @@ class Simulator {
   /// is not run.
   bool feasible(const Ensemble& ensemble) const;
 
+  const Kernel& kernel() const { return *kernel_; }
+
  private:
   Walker walker(const Ensemble& ensemble, Walker::Use use) const;
   bool count_paths(const Ensemble& ensemble, Count first, Count count, const KeepGoing& keep_going,
