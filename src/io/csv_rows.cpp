@@ -6,7 +6,6 @@
 #include <new>
 
 #include "sgdphase/io/table_cell.hpp"
-#include "sgdphase/io/text_file.hpp"
 #include "sgdphase/sweep/text.hpp"
 
 namespace sgdphase {
@@ -17,41 +16,44 @@ Count CsvRow::filled() const {
   return count;
 }
 
-CsvRows::CsvRows(std::string_view text, char separator)
-    : rest_(text), separator_(separator), parser_(new csv_parser, [](csv_parser* parser) {
+CsvRows::CsvRows(std::istream& text, char separator)
+    : lines_(text), separator_(separator), parser_(new csv_parser, [](csv_parser* parser) {
         csv_free(parser);
         delete parser;
       }) {
   csv_init(parser_.get(), CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
   csv_set_delim(parser_.get(), separator);
   csv_set_blk_size(parser_.get(), 1 << 16);
+  text.clear();
+  if (!text.seekg(0)) throw InputError("a table must be a file, not a pipe");
 }
 
 const CsvRow* CsvRows::next() {
-  while (!rest_.empty()) {
-    parse_row();
+  while (const auto line = lines_.next()) {
+    parse_row(*line);
     // A lone "" is how a table of one column shows a missing value.
     if (row_.filled() > 0 || row_.open_quote || row_.text == "\"\"") return &row_;
   }
   return nullptr;
 }
 
-void CsvRows::parse_row() {
-  row_.line = ++lines_;
-  row_.text = take_line(rest_);
+void CsvRows::parse_row(std::string_view first_line) {
+  row_.line = lines_.number();
+  row_.text = first_line;
   const std::string_view start = trimmed(row_.text);
   row_.comment =
       start.starts_with('#') && !is_missing(start.substr(0, start.find_first_of(",;\t| ")));
   field_count_ = 0;
   row_ended_ = false;
-  feed(row_.comment ? start.substr(1) : row_.text);
+  feed(row_.comment ? start.substr(1) : first_line);
   // A quoted field may span lines. With an odd number of quotes it has swallowed rows instead.
-  Count quotes = 0;
-  while (!row_ended_ && !row_.comment && !rest_.empty()) {
-    if (lines_++ == row_.line) quotes = std::ranges::count(row_.text, '"');
-    const std::string_view line = take_line(rest_);
-    quotes += std::ranges::count(line, '"');
-    feed(line);
+  constexpr int most_lines = 1000;
+  Count quotes = row_ended_ ? 0 : std::ranges::count(row_.text, '"');
+  while (!row_ended_ && !row_.comment && lines_.number() < row_.line + most_lines) {
+    const auto line = lines_.next();
+    if (!line) break;
+    quotes += std::ranges::count(*line, '"');
+    feed(*line);
   }
   row_.open_quote = !row_.comment && (!row_ended_ || quotes % 2 == 1);
   if (!row_ended_) csv_fini(parser_.get(), on_field, on_row_end, this);

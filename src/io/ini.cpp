@@ -15,11 +15,12 @@ namespace sgdphase {
 namespace {
 
 /// What web pages and word processors put in place of a space, a minus sign and quotes.
-void undo_typography(std::string& text) {
+std::string without_typography(std::string text) {
   for (const auto& [fancy, plain] :
        {std::pair{"\u00A0", " "}, {"\u2212", "-"}, {"\u201C", "\""}, {"\u201D", "\""}}) {
     boost::replace_all(text, fancy, plain);
   }
+  return text;
 }
 
 /// A comment starts with # or ; at the start of a line or after a space, outside quotes.
@@ -50,16 +51,15 @@ IniEntry parse_assignment(const std::string& section, std::string line, const st
 
 }  // namespace
 
-std::vector<IniEntry> ini_entries(std::string text, const std::string& file_name) {
-  undo_typography(text);
+std::vector<IniEntry> ini_entries(std::istream& text, const std::string& file_name) {
   std::vector<IniEntry> entries;
   std::string section;
-  int number = 0;
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view line = trimmed(without_comment(take_line(rest)));
-    ++number;
+  TextLines lines(text);
+  while (const auto typed = at_place(file_name, [&] { return lines.next(); })) {
+    const std::string plain = without_typography(std::string(*typed));
+    const std::string_view line = trimmed(without_comment(plain));
     if (line.empty()) continue;
-    const std::string place = fmt::format("{}, line {}", file_name, number);
+    const std::string place = fmt::format("{}, line {}", file_name, lines.number());
     if (line.starts_with('[') && line.ends_with(']')) {
       section = fmt::format("[{}]", trimmed(line.substr(1, line.size() - 2)));
       std::ranges::replace(section, '#', ' ');

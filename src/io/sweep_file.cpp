@@ -21,9 +21,9 @@ struct GivenValue {
 
 using GivenValues = std::map<std::string, GivenValue>;
 
-GivenValues values_in_file(std::string text, const std::string& file_name) {
+GivenValues values_in_file(std::istream& text, const std::string& file_name) {
   GivenValues given;
-  for (const IniEntry& entry : ini_entries(std::move(text), file_name)) {
+  for (const IniEntry& entry : ini_entries(text, file_name)) {
     const std::string name = at_place(entry.place, [&] { return key_named(entry.key).name; });
     const GivenValue value{entry.value, entry.place + ": " + name};
     if (!given.emplace(name, value).second) {
@@ -99,7 +99,10 @@ bool drop_overruled_keys(const Draft& draft, GivenValues& given) {
 /// Passes the text of the file that `key` names to `read`.
 void read_named_file(const char* key, const std::string& path, const auto& read) {
   if (path.empty()) throw InputError(fmt::format("{} is required, to name the file", key));
-  at_place(fmt::format("{}: {}", key, path), [&] { read(read_text_file(path)); });
+  at_place(fmt::format("{}: {}", key, path), [&] {
+    std::ifstream text = open_text_file(path);
+    read(text);
+  });
 }
 
 }  // namespace
@@ -117,9 +120,9 @@ boost::program_options::options_description sweep_options() {
   return options;
 }
 
-Draft parse_sweep(std::string text, const std::filesystem::path& file,
+Draft parse_sweep(std::istream& text, const std::filesystem::path& file,
                   const boost::program_options::variables_map& command_line) {
-  GivenValues given = values_in_file(std::move(text), file.string());
+  GivenValues given = values_in_file(text, file.string());
   for (const Key& key : sweep_keys()) {
     const auto& option = command_line[key.name];
     if (option.empty() || option.defaulted()) continue;
@@ -133,16 +136,16 @@ Draft parse_sweep(std::string text, const std::filesystem::path& file,
 
 Spec read_sweep(const std::filesystem::path& file,
                 const boost::program_options::variables_map& command_line) {
-  Draft draft = parse_sweep(at_place(file.string(), [&] { return read_text_file(file); }), file,
-                            command_line);
+  std::ifstream keys = at_place(file.string(), [&] { return open_text_file(file); });
+  Draft draft = parse_sweep(keys, file, command_line);
   at_place(file.string(), [&] {
     if (draft.data.law == Law::file) {
       read_named_file("data.file", draft.table.file,
-                      [&](std::string_view text) { read_table(text, draft); });
+                      [&](std::istream& text) { read_table(text, draft); });
     }
     if (draft.model.init == Init::file) {
       read_named_file("model.weights", draft.weights_file,
-                      [&](std::string_view text) { draft.model.weights = read_numbers(text); });
+                      [&](std::istream& text) { draft.model.weights = read_numbers(text); });
     }
     complete_data(draft);
     if (is_network(draft.model.kind)) check_network_size(draft);

@@ -28,9 +28,8 @@ std::string cell_place(const CsvRow& row, Count column, const TableLayout& layou
 
 /// The decimal mark, from the first cell that is a number with only one of the two. Only `columns`
 /// count, if any are listed.
-char detect_decimal_mark(std::string_view text, const TableLayout& layout,
+char detect_decimal_mark(std::istream& text, const TableLayout& layout,
                          const std::vector<Count>& columns) {
-  if (text.find(',') == text.npos && layout.separator != ';') return '.';
   const std::set<Count> used(columns.begin(), columns.end());
   std::string doubt;
   CsvRows rows(text, layout.separator);
@@ -166,18 +165,14 @@ std::string table_note(const TableLayout& layout, Count samples, Count comments,
 
 }  // namespace
 
-void read_table(std::string_view text, Draft& draft) {
+void read_table(std::istream& text, Draft& draft) {
   const TableLayout layout = detect_layout(text, draft.table.header);
   const std::vector<Count> columns = choose_columns(layout, draft);
   const char mark = detect_decimal_mark(text, layout, columns);
   Data& data = draft.data;
-  // No more rows than lines, and no more numbers than every other character.
-  const Count numbers =
-      std::min<Count>((std::ranges::count(text, '\n') + 1) * data.dim, text.size() / 2 + 1);
-  if (numbers > most_table_numbers) {
-    throw InputError(fmt::format("the table is above the limit of {} numbers", most_table_numbers));
-  }
-  data.inputs.reserve(numbers);
+  text.clear();
+  const Count likely_rows = text.seekg(0, std::ios::end).tellg() / layout.row_bytes;
+  data.inputs.reserve(std::min(most_table_numbers, likely_rows * data.dim * 5 / 4));
   Count comments = 0;
   CsvRows rows(text, layout.separator);
   while (const CsvRow* const row = rows.next()) {
@@ -187,6 +182,10 @@ void read_table(std::string_view text, Draft& draft) {
       continue;
     }
     check_row_shape(*row, layout);
+    if (std::ssize(data.inputs) + data.dim > most_table_numbers) {
+      throw InputError(
+          fmt::format("the inputs exceed the limit of {} numbers", most_table_numbers));
+    }
     for (Count k = 0; k < std::ssize(columns); ++k) {
       (k < data.dim ? data.inputs : data.labels)
           .push_back(number_at(*row, columns[k], mark, layout));
@@ -196,7 +195,7 @@ void read_table(std::string_view text, Draft& draft) {
   draft.notes.push_back(table_note(layout, data.inputs.size() / data.dim, comments, data.dim));
 }
 
-std::vector<double> read_numbers(std::string_view text) {
+std::vector<double> read_numbers(std::istream& text) {
   TableLayout layout;
   layout.separator = detect_separator(text);
   const char mark = detect_decimal_mark(text, layout, {});

@@ -14,14 +14,16 @@ namespace sgdphase {
 namespace {
 
 /// The rows, comments among them, that the layout is judged by.
-std::vector<CsvRow> opening_rows(std::string_view text, char separator) {
-  CsvRows rows(text.substr(0, text.find('\n', 1 << 20)), separator);
+std::vector<CsvRow> opening_rows(std::istream& text, char separator) {
+  CsvRows rows(text, separator);
   std::vector<CsvRow> opening;
-  for (int count = 0; count < 500;) {
+  for (std::size_t count = 0, bytes = 0; count < 20 || (count < 500 && bytes < 100'000);) {
     const CsvRow* const row = rows.next();
     if (row == nullptr) break;
     opening.push_back(*row);
-    if (!row->comment) ++count;
+    if (row->comment) continue;
+    ++count;
+    bytes += row->text.size();
   }
   return opening;
 }
@@ -141,8 +143,8 @@ Count TableLayout::column_called(std::string_view word) const {
                                excerpt(nearest_word(word, headers[0].fields))));
 }
 
-char detect_separator(std::string_view text) {
-  const auto characters_in_numbers = [text](char separator) {
+char detect_separator(std::istream& text) {
+  const auto characters_in_numbers = [&text](char separator) {
     std::size_t count = 0;
     for (const CsvRow& row : opening_rows(text, separator)) {
       if (row.comment || row.fields.size() < 2) continue;
@@ -150,7 +152,7 @@ char detect_separator(std::string_view text) {
     }
     return count;
   };
-  // Ties go to the earlier one: 1;2 is also a number between spaces, but not the other way round.
+  // Spaces come last, since they also split "1 , 2" and whatever tabs split.
   char best = ',';
   std::size_t most = 0;
   for (const char separator : {'\t', ';', ',', '|', ' '}) {
@@ -162,7 +164,7 @@ char detect_separator(std::string_view text) {
   return best;
 }
 
-TableLayout detect_layout(std::string_view text, Header header) {
+TableLayout detect_layout(std::istream& text, Header header) {
   TableLayout layout;
   layout.separator = detect_separator(text);
   const std::vector<CsvRow> opening = opening_rows(text, layout.separator);
@@ -172,6 +174,7 @@ TableLayout detect_layout(std::string_view text, Header header) {
   const std::size_t first = first_sample(rows, typical);
   layout.first_line = rows[first].line;
   layout.width = typical.filled();
+  layout.row_bytes = typical.text.size() + 1;
 
   const auto take_if_header = [&](const CsvRow& row) {
     if (header == Header::absent || row.filled() < typical.filled() ||

@@ -1,6 +1,7 @@
 #include "sgdphase/problem/input_law.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace sgdphase {
 namespace {
@@ -8,21 +9,39 @@ namespace {
 /// A table's eigenvalues below this share of the largest are rounding.
 constexpr double rank_threshold = 1e-13;
 
+/// The fourth moments take 2 rank⁴ bytes: half a gigabyte here.
+constexpr int largest_tabulated_rank = 128;
+
 constexpr Count pairs(Count n) { return n * (n + 1) / 2; }
 
+/// E[U_i U_j U_k U_l] at row pair(i, j) and column pair(k, l).
 Matrix mean_outer_product_of_pairs(const RowMatrix& U) {
-  constexpr Count chunk = 256;
+  constexpr Count chunk = 128;
   const Count rank = U.cols();
-  Matrix sum = Matrix::Zero(pairs(rank), pairs(rank));
+  // The order of the four factors does not matter, so only i ≥ j ≥ k ≥ l is summed: a fraction of
+  // the work. sums[j] has these at (pair(k, l), i − j).
+  std::vector<Matrix> sums;
+  for (Count j = 0; j < rank; ++j) sums.emplace_back(Matrix::Zero(pairs(j + 1), rank - j));
+  Matrix products;
   for (Count first = 0; first < U.rows(); first += chunk) {
     const Matrix block = U.middleRows(first, std::min(chunk, U.rows() - first));
-    Matrix products(block.rows(), pairs(rank));
-    for (Count i = 0; i < rank; ++i) {
-      products.middleCols(pairs(i), i + 1) = block.col(i).asDiagonal() * block.leftCols(i + 1);
+    products.resize(block.rows(), pairs(rank));
+    for (Count j = 0; j < rank; ++j) {
+      products.middleCols(pairs(j), j + 1) = block.col(j).asDiagonal() * block.leftCols(j + 1);
+      const Matrix with_later = block.col(j).asDiagonal() * block.rightCols(rank - j);
+      sums[j].noalias() += products.leftCols(pairs(j + 1)).transpose() * with_later;
     }
-    sum.selfadjointView<Eigen::Lower>().rankUpdate(products.transpose(), 1.0 / U.rows());
   }
-  return sum.selfadjointView<Eigen::Lower>();
+  std::vector<std::array<Count, 2>> factors;
+  for (Count i = 0; i < rank; ++i) {
+    for (Count j = 0; j <= i; ++j) factors.push_back({i, j});
+  }
+  return Matrix::NullaryExpr(pairs(rank), pairs(rank), [&](Count row, Count column) {
+    std::array four{factors[row][0], factors[row][1], factors[column][0], factors[column][1]};
+    std::ranges::sort(four);
+    const auto [l, k, j, i] = four;
+    return sums[j](pairs(k) + l, i - j) / U.rows();
+  });
 }
 
 }  // namespace
@@ -73,7 +92,9 @@ void InputLaw::take_table(const Data& data) {
   basis_ = S.vectors;
   largest_square_ = X.rowwise().squaredNorm().maxCoeff();
   whitened_rows_ = X * Matrix(basis_ * eigenvalues_.cwiseSqrt().cwiseInverse().asDiagonal());
-  if (X.rows() >= pairs(rank())) fourth_moments_ = mean_outer_product_of_pairs(whitened_rows_);
+  if (X.rows() >= pairs(rank()) && rank() <= largest_tabulated_rank) {
+    fourth_moments_ = mean_outer_product_of_pairs(whitened_rows_);
+  }
 }
 
 Matrix InputLaw::noise(const Matrix& Y) const {

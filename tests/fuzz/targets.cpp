@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <sstream>
 #include <stdexcept>
 
 #include "sgdphase/io/sweep_file.hpp"
 #include "sgdphase/io/table.hpp"
-#include "sgdphase/io/text_file.hpp"
 #include "sgdphase/problem/input_error.hpp"
 #include "sgdphase/sweep/samples.hpp"
 
@@ -23,7 +23,7 @@ bool only_finite(const std::vector<double>& values) {
   return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
 }
 
-void fuzz_sweep_file(const std::string& text) {
+void fuzz_sweep_file(std::istream& text) {
   const Draft draft = parse_sweep(text, "sweep.ini");
   for (const auto& axis : {draft.grid.eta, draft.grid.r, draft.grid.N, draft.grid.gamma}) {
     promise(!axis.empty() && axis[0] >= 0 && only_finite(axis), "an axis holds valid values");
@@ -32,16 +32,19 @@ void fuzz_sweep_file(const std::string& text) {
 }
 
 /// The first three lines are the options, data.columns and data.target; the rest is the table.
-void fuzz_table(std::string_view text) {
+void fuzz_table(std::istream& input) {
   Draft draft;
   draft.data.law = Law::file;
-  const std::string_view options = take_line(text);
-  const auto has = [options](char letter) { return options.find(letter) != options.npos; };
+  std::string options;
+  std::getline(input, options);
+  const auto has = [&](char letter) { return options.find(letter) != options.npos; };
   draft.table.header = has('h') ? Header::present : has('n') ? Header::absent : Header::automatic;
   draft.table.labels = has('f') ? Labels::fitted : Labels::exact;
   draft.table.standardize = has('s');
-  draft.table.columns = take_line(text);
-  draft.table.target = take_line(text);
+  std::getline(input, draft.table.columns);
+  std::getline(input, draft.table.target);
+  std::stringstream text;
+  text << input.rdbuf();
   if (has('w')) return promise(only_finite(read_numbers(text)), "weights are finite");
   read_table(text, draft);
   complete_data(draft);
@@ -58,9 +61,8 @@ void fuzz_table(std::string_view text) {
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   using namespace sgdphase;
   static const char* const target = std::getenv("FUZZ_TARGET");
-  if (std::count(bytes, bytes + size, '\0') > 0) return 0;  // read_text_file() refuses these.
   try {
-    const std::string text = plain_text({bytes, size});
+    std::istringstream text(std::string(bytes, size));
     target != nullptr&& target == std::string_view("table") ? fuzz_table(text)
                                                             : fuzz_sweep_file(text);
   } catch (const InputError&) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <random>
+#include <sstream>
 
 #include "refusal.hpp"
 #include "sgdphase/io/text_file.hpp"
@@ -15,8 +16,14 @@ namespace {
 Draft table_from(const std::string& bytes, const TableSettings& settings = {}) {
   Draft draft;
   draft.table = settings;
-  read_table(plain_text(bytes), draft);
+  std::istringstream text(bytes);
+  read_table(text, draft);
   return draft;
+}
+
+std::vector<double> weights_from(const std::string& bytes) {
+  std::istringstream text(bytes);
+  return read_numbers(text);
 }
 
 }  // namespace
@@ -145,12 +152,23 @@ TEST_CASE("random tables in random styles read back to the bit") {
   }
 }
 
+TEST_CASE("lines are counted right wherever a block ends") {
+  for (int length = (1 << 16) - 4; length < (1 << 16) + 2; ++length) {
+    std::istringstream text(std::string(length, 'x') + "\r\n\ry");
+    TextLines lines(text);
+    CHECK(lines.next()->size() == length);
+    CHECK(lines.next()->empty());
+    CHECK(lines.next() == "y");
+    CHECK_FALSE(lines.next());
+  }
+}
+
 TEST_CASE("weights may be laid out as their matrices are") {
   const std::vector<double> weights{1, 2, 3, 4, 0.5, 6};
-  CHECK(read_numbers("# W1\n1 2\n3 4\n\n# W2\n0.5\n6\n") == weights);
-  CHECK(read_numbers("w\n1\n2\n3\n4\n0.5\n6\n") == weights);
-  CHECK(read_numbers("1;2;3;4;0,5;6\n") == weights);
-  check_refusal([] { read_numbers("1,2\n3,x\n"); }, "line 2, column 2");
+  CHECK(weights_from("# W1\n1 2\n3 4\n\n# W2\n0.5\n6\n") == weights);
+  CHECK(weights_from("w\n1\n2\n3\n4\n0.5\n6\n") == weights);
+  CHECK(weights_from("1;2;3;4;0,5;6\n") == weights);
+  check_refusal([] { weights_from("1,2\n3,x\n"); }, "line 2, column 2");
 }
 
 }  // namespace sgdphase

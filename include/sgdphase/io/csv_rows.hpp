@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sgdphase/numeric/basics.hpp"
+#include "sgdphase/io/text_file.hpp"
 
 struct csv_parser;
 
@@ -13,7 +13,7 @@ namespace sgdphase {
 
 struct CsvRow {
   Count line = 0;           ///< Where it starts, from 1.
-  std::string_view text;    ///< That line.
+  std::string text;         ///< That line.
   bool comment = false;     ///< It starts with #, and the fields are what follows.
   bool open_quote = false;  ///< A quote in it is never closed.
   std::vector<std::string> fields;
@@ -26,21 +26,21 @@ struct CsvRow {
 /// stands for any run of spaces and tabs.
 class CsvRows {
  public:
-  CsvRows(std::string_view text, char separator);
+  /// Starts from the beginning of `text`, wherever it stands.
+  CsvRows(std::istream& text, char separator);
 
   /// The next row that is neither blank nor bare separators, valid until the next call; or null.
   const CsvRow* next();
 
  private:
-  void parse_row();
+  void parse_row(std::string_view first_line);
   void feed(std::string_view line);
   static void on_field(void* field, std::size_t size, void* self);
   static void on_row_end(int terminator, void* self);
 
-  std::string_view rest_;
+  TextLines lines_;
   char separator_;
   std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser_;
-  Count lines_ = 0;
   CsvRow row_;
   std::size_t field_count_ = 0;
   bool row_ended_ = false;

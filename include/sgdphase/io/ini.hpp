@@ -1,5 +1,6 @@
 #pragma once
 
+#include <istream>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,6 @@ struct IniEntry {
 };
 
 /// The entries of an INI text, without comments. Throws InputError.
-std::vector<IniEntry> ini_entries(std::string text, const std::string& file_name);
+std::vector<IniEntry> ini_entries(std::istream& text, const std::string& file_name);
 
 }  // namespace sgdphase

@@ -4,6 +4,7 @@
 #include <boost/program_options/variables_map.hpp>
 
 #include <filesystem>
+#include <istream>
 
 #include "sgdphase/sweep/keys.hpp"
 
@@ -18,7 +19,7 @@ Spec read_sweep(const std::filesystem::path& file,
                 const boost::program_options::variables_map& command_line = {});
 
 /// The first half of read_sweep(): the keys in `text`, with no file read.
-Draft parse_sweep(std::string text, const std::filesystem::path& file,
+Draft parse_sweep(std::istream& text, const std::filesystem::path& file,
                   const boost::program_options::variables_map& command_line = {});
 
 }  // namespace sgdphase

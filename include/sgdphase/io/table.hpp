@@ -1,18 +1,18 @@
 #pragma once
 
-#include <string_view>
+#include <istream>
 #include <vector>
 
 #include "sgdphase/sweep/keys.hpp"
 
-// Both take plain_text(), and throw InputError with the line and column.
+// Both throw InputError, with the line and column.
 
 namespace sgdphase {
 
 /// Reads the columns that draft.table chooses into draft.data, and notes whatever it leaves out.
-void read_table(std::string_view text, Draft& draft);
+void read_table(std::istream& text, Draft& draft);
 
 /// Every number in the text, row by row. Rows may differ in length.
-std::vector<double> read_numbers(std::string_view text);
+std::vector<double> read_numbers(std::istream& text);
 
 }  // namespace sgdphase

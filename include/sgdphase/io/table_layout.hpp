@@ -16,7 +16,8 @@ struct TableLayout {
   Count first_line = 0;  ///< Of the samples.
   /// The rows of names above the samples, the most complete first: a row of units is one too.
   std::vector<CsvRow> headers;
-  Count titles = 0;  ///< Other rows above the samples, comments aside.
+  Count row_bytes = 1;  ///< Of a typical sample.
+  Count titles = 0;     ///< Other rows above the samples, comments aside.
 
   /// Empty if it has none.
   std::string name(Count column) const;
@@ -27,9 +28,9 @@ struct TableLayout {
 };
 
 /// The separator under which most of the text's first lines are numbers.
-char detect_separator(std::string_view text);
+char detect_separator(std::istream& text);
 
 /// Judges by the text's first lines. Throws InputError if they can be read in two ways.
-TableLayout detect_layout(std::string_view text, Header header);
+TableLayout detect_layout(std::istream& text, Header header);
 
 }  // namespace sgdphase

@@ -1,18 +1,36 @@
 #pragma once
 
 #include <filesystem>
+#include <fstream>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "sgdphase/numeric/basics.hpp"
+
+// Both throw InputError, and leave it to the caller to name the file.
+
 namespace sgdphase {
 
-/// The file's bytes, through plain_text(). Throws InputError, which leaves the path to the caller.
-std::string read_text_file(const std::filesystem::path& path);
+std::ifstream open_text_file(const std::filesystem::path& path);
 
-/// `bytes` without a byte-order mark and with every line ended by \n. Throws InputError.
-std::string plain_text(std::string bytes);
+/// Lines that end in LF, CRLF or CR, after any byte-order mark. Holds only a block at a time.
+class TextLines {
+ public:
+  explicit TextLines(std::istream& text) : text_(text) {}
 
-/// Removes the first line from `text` and returns it without its \n.
-std::string_view take_line(std::string_view& text);
+  /// The next line without its ending, valid until the next call.
+  std::optional<std::string_view> next();
+  /// Of the line that next() last gave, from 1.
+  Count number() const { return number_; }
+
+ private:
+  void read_block();
+
+  std::istream& text_;
+  std::string buffer_;
+  std::size_t start_ = 0;  ///< Of the next line in buffer_.
+  Count number_ = 0;
+};
 
 }  // namespace sgdphase

@@ -38,7 +38,7 @@ class InputLaw {
   /// A file: U for each sample, one a row.
   const RowMatrix& whitened_rows() const { return whitened_rows_; }
   /// A file: E[vvᵀ], where v lists U_i U_j for j ≤ i, row by row. Empty if the samples are fewer
-  /// than the entries of v, when summing over them is cheaper.
+  /// than the entries of v, when summing over them is cheaper, or if it is too large to hold.
   const Matrix& fourth_moments() const { return fourth_moments_; }
 
  private:
