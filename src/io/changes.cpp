@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <set>
+#include <sstream>
 
 #include "sgdphase/io/ini.hpp"
 #include "sgdphase/io/product_file.hpp"
@@ -13,7 +14,8 @@ namespace {
 
 std::map<std::string, std::string> keys_in_text(const std::string& sweep) {
   std::map<std::string, std::string> keys;
-  for (const IniEntry& entry : ini_entries(sweep, "the stored sweep"))
+  std::istringstream text(sweep);
+  for (const IniEntry& entry : ini_entries(text, "the stored sweep"))
     keys[entry.key] = entry.value;
   // Folders move, so a model is known by its file's name.
   keys["model.kind"] = std::filesystem::path(keys["model.kind"]).filename();
