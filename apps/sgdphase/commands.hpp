@@ -28,5 +28,6 @@ struct Command {
 
 // Each is defined in the file of its name, and listed in main.cpp.
 extern const Command run_command;
+extern const Command verify_command;
 
 }  // namespace sgdphase

@@ -21,6 +21,7 @@ std::vector<Command> command_table() {
   return {
       // One row a command, in the order of --help.
       run_command,
+      verify_command,
   };
 }
 
