@@ -20,6 +20,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-sign-compare $<$<BOOL:${SGDPHA
 include(src/cmake/Dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(apps)
+include(src/cmake/Install.cmake)
 if(SGDPHASE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,5 +1,3 @@
 file(GLOB commands CONFIGURE_DEPENDS sgdphase/*.cpp)
-if(commands)
-  add_executable(sgdphase EXCLUDE_FROM_ALL ${commands})
-  target_link_libraries(sgdphase PRIVATE sgdphase_cluster nlohmann_json::nlohmann_json)
-endif()
+add_executable(sgdphase ${commands})
+target_link_libraries(sgdphase PRIVATE sgdphase_cluster nlohmann_json::nlohmann_json)

@@ -29,5 +29,6 @@ struct Command {
 // Each is defined in the file of its name, and listed in main.cpp.
 extern const Command run_command;
 extern const Command verify_command;
+extern const Command plan_command;
 
 }  // namespace sgdphase

@@ -22,6 +22,7 @@ std::vector<Command> command_table() {
       // One row a command, in the order of --help.
       run_command,
       verify_command,
+      plan_command,
   };
 }
 

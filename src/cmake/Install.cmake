@@ -1,0 +1,46 @@
+# The package offers the layers up to models/, which need neither MPI nor HDF5.
+add_library(sgdphase_library INTERFACE)
+target_link_libraries(sgdphase_library INTERFACE sgdphase_models)
+set_target_properties(sgdphase_library PROPERTIES EXPORT_NAME sgdphase)
+set_target_properties(sgdphase PROPERTIES EXPORT_NAME program)
+add_library(sgdphase::sgdphase ALIAS sgdphase_library)
+add_executable(sgdphase::program ALIAS sgdphase)
+set(layers headers kernel numeric problem theory paths models)
+foreach(layer IN LISTS layers)
+  set_target_properties(sgdphase_${layer} PROPERTIES EXPORT_NAME ${layer})
+endforeach()
+list(TRANSFORM layers PREPEND sgdphase_)
+
+# The program looks in ../lib/sgdphase and ../share/sgdphase, so these folders are fixed.
+get_property(modules GLOBAL PROPERTY SGDPHASE_MODULES)
+add_dependencies(sgdphase ${modules})
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/sgdphase)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/jobs ${PROJECT_BINARY_DIR}/share/sgdphase/jobs SYMBOLIC)
+# Libraries from modules or conda are then found without LD_LIBRARY_PATH.
+set_target_properties(sgdphase ${modules} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS sgdphase sgdphase_library ${layers} EXPORT sgdphase
+        RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
+install(TARGETS ${modules} LIBRARY DESTINATION lib/sgdphase)
+install(DIRECTORY include/sgdphase DESTINATION include
+        REGEX "include/sgdphase/(sweep|io|cluster)$" EXCLUDE)
+install(DIRECTORY jobs DESTINATION share/sgdphase)
+install(DIRECTORY docs/ DESTINATION share/doc/sgdphase)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(sgdphaseConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+file(GLOB model_templates src/cmake/*.cpp.in)
+install(EXPORT sgdphase NAMESPACE sgdphase:: FILE sgdphaseTargets.cmake DESTINATION lib/cmake/sgdphase)
+install(FILES src/cmake/sgdphaseConfig.cmake src/cmake/AddModel.cmake ${model_templates}
+              ${PROJECT_BINARY_DIR}/sgdphaseConfigVersion.cmake
+        DESTINATION lib/cmake/sgdphase)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_PACKAGE_CONTACT "The sgdphase developers")
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libboost-dev, libeigen3-dev, libfmt-dev, libxsimd-dev")
+  include(CPack)
+endif()
