@@ -30,5 +30,8 @@ struct Command {
 extern const Command run_command;
 extern const Command verify_command;
 extern const Command plan_command;
+extern const Command summary_command;
+extern const Command export_command;
+extern const Command trace_command;
 
 }  // namespace sgdphase

@@ -15,11 +15,10 @@ hdf5::Type stored_type(const Encoding& encoding) {
 }
 
 void describe_flags(hdf5::Variable& variable, const Encoding& encoding) {
-  const std::string meanings = encoding.meanings;
-  std::vector<double> values(std::ranges::count(meanings, ' ') + 1, encoding.blank);
-  std::iota(values.begin() + 1, values.end(), encoding.lowest);
+  std::vector<double> values;
+  for (const auto& [value, name] : meanings_of(encoding)) values.push_back(value);
   variable.set("flag_values", hdf5::Type::flag, values);
-  variable.set("flag_meanings", meanings);
+  variable.set("flag_meanings", encoding.meanings);
 }
 
 /// One checksum an item, over its equal share of the rows of each of `parts`.

@@ -1,6 +1,7 @@
 #include "sgdphase/sweep/fields.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 namespace sgdphase {
 namespace {
@@ -104,6 +105,15 @@ const std::vector<Field>& field_table() {
 }
 
 }  // namespace
+
+std::map<int, std::string> meanings_of(const Encoding& flag) {
+  std::map<int, std::string> meanings;
+  std::istringstream words(flag.meanings);
+  words >> meanings[flag.blank];
+  int value = flag.lowest;
+  for (std::string word; words >> word;) meanings[value++] = word;
+  return meanings;
+}
 
 std::vector<std::string> axes_of(Level level) {
   switch (level) {

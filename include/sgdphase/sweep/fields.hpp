@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ struct Encoding {
   const char* meanings = nullptr;
   int lowest = 0;
 };
+
+/// A flag's values with their names.
+std::map<int, std::string> meanings_of(const Encoding& flag);
 
 /// One variable of the result file.
 struct Field {
