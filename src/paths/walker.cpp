@@ -82,7 +82,7 @@ bool Walker::walk(Count count, const std::function<const Path&(Count)>& source,
   std::vector<Count> occupant(lanes_->size(), idle);
   Count started = 0;
   Count finished = 0;
-  std::uint32_t paused = (1U << lanes_->size()) - 1;
+  std::uint32_t paused = (std::uint64_t{1} << lanes_->size()) - 1;
   for (Count round = 1;; ++round) {
     for (; paused != 0; paused &= paused - 1) {
       const int lane = std::countr_zero(paused);

@@ -2,75 +2,98 @@
 
 #include <xsimd/xsimd.hpp>
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
-#include <type_traits>
-#include <vector>
-
-#include "sgdphase/numeric/basics.hpp"
-
-// The vocabulary of the kernels. Each is written once for a scalar T, which is either a Pack, with
-// one path a lane, or a double.
+#include <cstdint>
 
 namespace sgdphase {
 
-/// As many doubles as the instruction set being compiled for holds in a register.
-using Pack = xsimd::batch<double>;
+/// One register of the instruction set being compiled for, as the compiler's own vector type.
+using Register [[gnu::vector_size(sizeof(xsimd::batch<double>))]] = double;
 
-template <class T>
-inline constexpr int lanes_in = sizeof(T) / sizeof(double);
+/// One truth value for each lane of a Pack.
+struct Mask {
+  using Half = xsimd::batch_bool<double>;
+  Half low, high;
 
-template <class T>
-using Buffer = std::vector<T, xsimd::aligned_allocator<T, alignof(Pack)>>;
+  friend Mask operator&&(const Mask& a, const Mask& b) { return {a.low & b.low, a.high & b.high}; }
+  friend Mask operator!(const Mask& a) { return {~a.low, ~a.high}; }
+  friend bool any(const Mask& a) { return xsimd::any(a.low | a.high); }
+};
 
-using std::abs;
-using std::max;
-using std::min;
-using std::sqrt;
+/// Doubles that are computed with together. No lane's result depends on another lane.
+///
+/// A step is a long chain of operations that wait for each other; a second register fills the
+/// waits.
+struct Pack {
+  using Half = xsimd::batch<double>;
+  Register low, high;
 
-inline double select(bool condition, double yes, double no) { return condition ? yes : no; }
-inline bool any(bool condition) { return condition; }
+  Pack() = default;
+  Pack(double value) : low(value - Register{}), high(low) {}
+  Pack(Register first, Register second) : low(first), high(second) {}
 
-template <class T>
-double lane_of(const T& x, int lane) {
-  return reinterpret_cast<const double*>(&x)[lane];
-}
+  friend Pack operator+(const Pack& a, const Pack& b) { return {a.low + b.low, a.high + b.high}; }
+  friend Pack operator-(const Pack& a, const Pack& b) { return {a.low - b.low, a.high - b.high}; }
+  friend Pack operator*(const Pack& a, const Pack& b) { return {a.low * b.low, a.high * b.high}; }
+  friend Pack operator/(const Pack& a, const Pack& b) { return {a.low / b.low, a.high / b.high}; }
+  friend Pack operator-(const Pack& a) { return {-a.low, -a.high}; }
+  Pack& operator+=(const Pack& b) { return *this = *this + b; }
+  Pack& operator-=(const Pack& b) { return *this = *this - b; }
+  Pack& operator*=(const Pack& b) { return *this = *this * b; }
+  Pack& operator/=(const Pack& b) { return *this = *this / b; }
 
-template <class T>
-void set_lane(T& x, int lane, double value) {
-  reinterpret_cast<double*>(&x)[lane] = value;
-}
-
-/// In each lane, the row of `table` that `index` names.
-template <class T>
-void gather_rows(const double* table, const T& index, int columns, T* out) {
-  for (int lane = 0; lane < lanes_in<T>; ++lane) {
-    const double* const row = table + static_cast<Count>(lane_of(index, lane)) * columns;
-    for (int k = 0; k < columns; ++k) set_lane(out[k], lane, row[k]);
+#define SGDPHASE_UNARY(name) \
+  friend Pack name(const Pack& a) { return {xsimd::name(Half(a.low)), xsimd::name(Half(a.high))}; }
+#define SGDPHASE_BINARY(Result, name, function)           \
+  friend Result name(const Pack& a, const Pack& b) {      \
+    return {xsimd::function(Half(a.low), Half(b.low)),    \
+            xsimd::function(Half(a.high), Half(b.high))}; \
   }
-}
+  SGDPHASE_UNARY(abs)
+  SGDPHASE_UNARY(floor)
+  SGDPHASE_UNARY(sqrt)
+  SGDPHASE_UNARY(exp)
+  SGDPHASE_UNARY(log)
+  SGDPHASE_UNARY(tanh)
+  SGDPHASE_BINARY(Pack, min, min)
+  SGDPHASE_BINARY(Pack, max, max)
+  SGDPHASE_BINARY(Mask, operator<, lt)
+  SGDPHASE_BINARY(Mask, operator<=, le)
+  SGDPHASE_BINARY(Mask, operator>, gt)
+  SGDPHASE_BINARY(Mask, operator==, eq)
+#undef SGDPHASE_UNARY
+#undef SGDPHASE_BINARY
 
-/// Σ x_k y_k over the first `size` entries.
-template <class X, class Y>
-auto dot(const X& x, const Y& y, int size) {
-  auto sum = x[0] * y[0];
-  for (int k = 1; k < size; ++k) sum += x[k] * y[k];
-  return sum;
-}
-
-/// Covers `size` with blocks of n = Most, Most/2, ..., 1 items, each `length` long, and calls
-/// work(first, n) with n as a constant, so that a block's sums stay in registers and overlap.
-template <int Most, class Work>
-[[gnu::always_inline]] inline void in_blocks(int size, int length, Work work, int first = 0) {
-  for (; first + Most * length <= size; first += Most * length) {
-    work(first, std::integral_constant<int, Most>());
+  friend Pack select(const Mask& condition, const Pack& yes, const Pack& no) {
+    return {xsimd::select(condition.low, Half(yes.low), Half(no.low)),
+            xsimd::select(condition.high, Half(yes.high), Half(no.high))};
   }
-  if constexpr (Most > 1) in_blocks<Most / 2>(size, length, work, first);
-}
 
-/// Added to a denominator that may be exactly 0 together with its numerator.
-inline constexpr double tiny = 1e-290;
+  // xsimd chooses how to reduce an angle by looking at every lane, so these go one by one.
+  friend Pack sin(const Pack& a) {
+    return a.by_lane([](double x) { return std::sin(x); });
+  }
+  friend Pack cos(const Pack& a) {
+    return a.by_lane([](double x) { return std::cos(x); });
+  }
+
+  double sum_of_lanes() const {
+#if XSIMD_VERSION_MAJOR < 9
+    return xsimd::hadd(Half(low + high));
+#else
+    return xsimd::reduce_add(Half(low + high));
+#endif
+  }
+
+ private:
+  template <class Work>
+  Pack by_lane(Work work) const {
+    auto lanes = std::bit_cast<std::array<double, 2 * Half::size>>(*this);
+    for (double& x : lanes) x = work(x);
+    return std::bit_cast<Pack>(lanes);
+  }
+};
 
 }  // namespace sgdphase

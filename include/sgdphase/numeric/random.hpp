@@ -3,7 +3,7 @@
 #include <numbers>
 #include <utility>
 
-#include "sgdphase/numeric/pack.hpp"
+#include "sgdphase/numeric/lanewise.hpp"
 
 namespace sgdphase {
 
@@ -36,72 +36,97 @@ class RandomField {
   /// The room that normals() needs to write `count` numbers.
   template <class T>
   static constexpr int room_for(int count) {
-    constexpr int at_once = 4 * lanes_in<Pack> / lanes_in<T>;
+    constexpr int at_once = std::is_same_v<T, Pack> ? 4 : 4 * lanes_in<Register>;
     return (count + at_once - 1) / at_once * at_once;
   }
 
   /// Standard normals in single precision, which reach 6.6 standard deviations.
-  void normals(const Pack& path, const Pack& position, int count, Pack* out) const {
+  [[gnu::flatten]] void normals(const Pack& path, const Pack& position, int count,
+                                Pack* out) const {
     for (int k = 0; k < count; k += 4) {
-      std::ranges::copy(four_normals(bits(path, position, Pack(k / 4))), out + k);
+      const Register block = k / 4.0 - Register{};
+      const auto low = four_normals(bits(path.low, position.low, block));
+      const auto high = four_normals(bits(path.high, position.high, block));
+      for (int j = 0; j < 4; ++j) out[k + j] = {low[j], high[j]};
     }
   }
 
-  /// The same numbers for one path, whose lanes run along the index.
-  void normals(double path, double position, int count, double* out) const {
-    Pack block(0.0);
-    for (int lane = 0; lane < lanes_in<Pack>; ++lane) set_lane(block, lane, lane);
-    for (int k = 0; k < count; k += 4 * lanes_in<Pack>, block += Pack(lanes_in<Pack>)) {
-      const auto four = four_normals(bits(Pack(path), Pack(position), block));
-      for (int j = 0; j < 4 * lanes_in<Pack>; ++j) out[k + j] = lane_of(four[j % 4], j / 4);
+  /// The same numbers for one path, with the lanes along the index.
+  [[gnu::flatten]] void normals(double path, double position, int count, double* out) const {
+    constexpr int lanes = lanes_in<Register>;
+    Register block{};
+    for (int lane = 0; lane < lanes; ++lane) block[lane] = lane;
+    for (int k = 0; k < count; k += 4 * lanes, block += 1.0 * lanes) {
+      const auto four = four_normals(bits(Pack(path).low, Pack(position).low, block));
+      for (int j = 0; j < 4 * lanes; ++j) out[k + j] = four[j % 4][j / 4];
     }
   }
 
-  /// Uniform on (0, 1), independent of the normals.
-  Pack uniform(const Pack& path, const Pack& position) const {
-    const Words one_to_two = (bits(path, position, Pack(-1.0))[0] >> 12U) | 0x3ff0000000000000U;
-    return std::bit_cast<Pack>(one_to_two) - (1 - 0x1p-53);
+  /// Standard exponentials in single precision, independent of the normals.
+  [[gnu::flatten]] Pack exponential(const Pack& path, const Pack& position) const {
+    const auto word = [&](Register a, Register b) { return bits(a, b, Pack(-2).low)[0]; };
+    const Words both = (word(path.low, position.low) >> 32U) |
+                       (word(path.high, position.high) & 0xffffffff00000000U);
+    const auto values = std::bit_cast<Words>(exponentials(both));
+    return {upper_half(values << 32U), upper_half(values)};
+  }
+  double exponential(double path, double position) const {
+    return exponential(Pack(path), Pack(position)).low[0];
+  }
+
+  /// Uniform on (0, 1), independent of both.
+  [[gnu::flatten]] Pack uniform(const Pack& path, const Pack& position) const {
+    return {uniforms(path.low, position.low), uniforms(path.high, position.high)};
   }
   double uniform(double path, double position) const {
-    return lane_of(uniform(Pack(path), Pack(position)), 0);
+    return uniforms(Pack(path).low, Pack(position).low)[0];
   }
 
  private:
-  using Words [[gnu::vector_size(sizeof(Pack))]] = std::uint64_t;
-  using Halves [[gnu::vector_size(sizeof(Pack))]] = std::int32_t;
-  using Singles [[gnu::vector_size(sizeof(Pack))]] = float;
+  using Words [[gnu::vector_size(sizeof(Register))]] = std::uint64_t;
+  using Halves [[gnu::vector_size(sizeof(Register))]] = std::int32_t;
+  using Singles [[gnu::vector_size(sizeof(Register))]] = float;
   using Floats = xsimd::batch<float>;
 
-  std::array<Words, 2> bits(const Pack& path, const Pack& position, const Pack& block) const {
+  std::array<Words, 2> bits(Register path, Register position, Register block) const {
     return threefry<Words>({Words{} + key_, std::bit_cast<Words>(path)},
                            {std::bit_cast<Words>(position), std::bit_cast<Words>(block)});
   }
 
-  /// Box–Muller, with two transforms in the two halves of each lane.
-  static std::array<Pack, 4> four_normals(const std::array<Words, 2>& bits) {
-    const auto real = [](Halves whole) {
-      return std::bit_cast<Floats>(__builtin_convertvector(whole, Singles)) + 0.5F;
-    };
-    const Floats uniform = real(std::bit_cast<Halves>(bits[0]) & 0x7fffffff) * 0x1p-31F;
-    const Floats radius = sqrt(-2.0F * log(uniform));
-    // A quarter of the angle needs no range reduction, whose branch would depend on other lanes.
-    constexpr float eighth_turn = 0x1p-31F * 0.25F * 3.1415925F;
-    auto [sine, cosine] = sincos(real(std::bit_cast<Halves>(bits[1])) * eighth_turn);
-    for (int doubling = 0; doubling < 2; ++doubling) {
-      cosine = 1.0F - 2.0F * square(std::exchange(sine, 2.0F * sine * cosine));
-    }
-    const auto first = widen(radius * cosine);
-    const auto second = widen(radius * sine);
-    return {first[0], first[1], second[0], second[1]};
+  Register uniforms(Register path, Register position) const {
+    const Words one_to_two = (bits(path, position, Pack(-1).low)[0] >> 12U) | 0x3ff0000000000000U;
+    return std::bit_cast<Register>(one_to_two) - (1 - 0x1p-53);
   }
 
-  /// The two floats in each lane as doubles: each is moved into place and its exponent rebased.
-  static std::array<Pack, 2> widen(const Floats& pairs) {
-    const auto upper = [](Words x) {
-      const Words moved = (x & 0x8000000000000000U) | ((x & 0x7fffffff00000000U) >> 3U);
-      return std::bit_cast<Pack>(moved) * 0x1p896;
-    };
-    return {upper(std::bit_cast<Words>(pairs) << 32U), upper(std::bit_cast<Words>(pairs))};
+  static Singles real(Halves whole) { return __builtin_convertvector(whole, Singles) + 0.5F; }
+
+  static Singles exponentials(Words bits) {
+    return -log(Floats(real(std::bit_cast<Halves>(bits) & 0x7fffffff) * 0x1p-31F));
+  }
+
+  /// Box–Muller, with two transforms in the two halves of each lane.
+  static std::array<Register, 4> four_normals(const std::array<Words, 2>& bits) {
+    const Singles radius = sqrt(Floats(2 * exponentials(bits[0])));
+    // A quarter of the angle is small enough for Taylor's series; doubling it twice gives the rest.
+    const Singles x = real(std::bit_cast<Halves>(bits[1])) * (0x1p-33F * std::numbers::pi_v<float>);
+    const Singles xx = x * x;
+    Singles sine =
+        x + x * xx * (-1 / 6.0F + xx * (1 / 120.0F + xx * (-1 / 5040.0F + xx * (1 / 362880.0F))));
+    Singles cosine =
+        1 + xx * (-1 / 2.0F + xx * (1 / 24.0F + xx * (-1 / 720.0F + xx * (1 / 40320.0F))));
+    for (int doubling = 0; doubling < 2; ++doubling) {
+      cosine = 1 - 2 * square(std::exchange(sine, 2 * sine * cosine));
+    }
+    const auto first = std::bit_cast<Words>(radius * cosine);
+    const auto second = std::bit_cast<Words>(radius * sine);
+    return {upper_half(first << 32U), upper_half(first), upper_half(second << 32U),
+            upper_half(second)};
+  }
+
+  /// The float in the upper half of each lane, as a double: moved into place, its exponent rebased.
+  static Register upper_half(Words x) {
+    const Words moved = (x & 0x8000000000000000U) | ((x & 0x7fffffff00000000U) >> 3U);
+    return std::bit_cast<Register>(moved) * 0x1p896;
   }
 
   std::uint64_t key_;

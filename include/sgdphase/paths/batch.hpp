@@ -59,17 +59,17 @@ class Batch {
   /// Takes note of the point before stage 0 or 1. Noting the same point again changes nothing.
   ///
   /// Between two points the distance is taken as a Brownian bridge, whose maximum is
-  /// (a + b + √((a − b)² − 2 variance log U)) / 2. Without it, exits err by the root of the step.
+  /// (a + b + √((a − b)² + 2 variance E)) / 2 for an exponential E. Without it, exits would err by
+  /// the root of the step.
   void watch(const Sighting<T>& seen, int stage) {
-    using std::log;
     const T variance = 0.5 * (state.variance_rate + seen.variance_rate) * state.unwatched;
     state.farthest = max(seen.distance, state.farthest);
     // The bridge passes the record with probability exp(−2 gaps / variance).
     const T gaps = (state.farthest - state.distance) * (state.farthest - seen.distance);
-    const auto may_pass = gaps < 8.0 * variance && variance > square(1e-5 * state.farthest);
+    const auto may_pass = gaps < 8.0 * variance && variance > square(1e-4 * state.farthest);
     if (any(may_pass)) {
-      const T uniform = bridge_uniform(position(stage) - 1.0);
-      const T reach = sqrt(square(seen.distance - state.distance) - 2.0 * variance * log(uniform));
+      const T exponential = bridge_exponential(position(stage) - 1.0);
+      const T reach = sqrt(square(seen.distance - state.distance) + 2.0 * variance * exponential);
       const T peak = 0.5 * (state.distance + seen.distance + reach);
       state.farthest = select(may_pass, max(peak, state.farthest), state.farthest);
     }
@@ -103,11 +103,11 @@ class Batch {
     return {whole, 1.0 - 2.0 * (position - 2.0 * whole)};
   }
 
-  T bridge_uniform(const T& position) const {
-    if (!stepping.halved_noise) return field_.uniform(state.id, position);
+  T bridge_exponential(const T& position) const {
+    if (!stepping.halved_noise) return field_.exponential(state.id, position);
     const auto [whole, sign] = halve(position);
-    return select(sign > 0.0, field_.uniform(state.id, whole),
-                  splitting_field_.uniform(state.id, whole));
+    return select(sign > 0.0, field_.exponential(state.id, whole),
+                  splitting_field_.exponential(state.id, whole));
   }
 
   double stages_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sgdphase/numeric/pack.hpp"
+#include "sgdphase/numeric/lanewise.hpp"
 #include "sgdphase/paths/lanes.hpp"
 
 namespace sgdphase {
@@ -12,6 +12,16 @@ inline constexpr double least_rate = 1e-100;
 template <class T>
 T euler_interval(const Stepping& stepping, const T& rate) {
   return 0.0125 * stepping.refinement / (rate + least_rate);
+}
+
+/// Near 1 where the noise of a stage like the last may raise the path's farthest distance by a
+/// noticeable share, else near 0. The bridge between steps has an error of first order, which
+/// matters only there.
+template <class T>
+T nearness_to_record(const PathState<T>& state) {
+  const T variance = state.variance_rate * state.interval;
+  const T gap = state.farthest - state.distance;
+  return variance / (variance + 0.1 * square(gap) + square(0.02 * state.farthest) + tiny);
 }
 
 /// How far log f may fall in the coming step, so that the last one ends close to the target. A

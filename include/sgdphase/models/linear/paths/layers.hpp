@@ -107,9 +107,7 @@ class Layers {
 
   static T total(const Pack& x) {
     if constexpr (one_path) {
-      double sum = 0;
-      for (int lane = 0; lane < stride; ++lane) sum += lane_of(x, lane);
-      return sum;
+      return x.sum_of_lanes();
     } else {
       return x;
     }
@@ -122,8 +120,8 @@ class Layers {
   /// out = in · W with its derivative along W − W0. Returns ‖W − W0‖².
   Pack pull(const Layer& layer, const T* w, Jet<const T*> in, Jet<T*> out) const {
     Pack moved(0.0);
-    in_blocks<4>(layer.columns, stride, [&](int j, auto width) {
-      std::array<Pack, width()> value{}, change{}, own_change{}, squares{};
+    in_blocks<2>(layer.columns, stride, [&](int j, auto width) {
+      std::array<Pack, width()> value{}, change{}, squares{};
       for (Count i = 0, k = layer.offset + j; i < layer.rows; ++i, k += layer.columns) {
         const Pack u(in.value[i]);
         const Pack du(in.change[i]);
@@ -132,13 +130,13 @@ class Layers {
           const Pack shift = weight - start_pack(k + b * stride);
           value[b] += u * weight;
           change[b] += du * weight;
-          own_change[b] += u * shift;
+          change[b] += u * shift;
           squares[b] += shift * shift;
         }
       }
       for (int b = 0; b < width(); ++b) {
         pack(out.value + j + b * stride) = value[b];
-        pack(out.change + j + b * stride) = change[b] + own_change[b];
+        pack(out.change + j + b * stride) = change[b];
         moved += squares[b];
       }
     });

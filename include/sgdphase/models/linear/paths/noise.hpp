@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "sgdphase/models/linear/paths/system.hpp"
-#include "sgdphase/numeric/pack.hpp"
+#include "sgdphase/numeric/lanewise.hpp"
 
 namespace sgdphase {
 
@@ -146,7 +146,7 @@ class DenseNoise final : public Noise<T> {
     const int size = row(dim_);
     for (int k = 0; k < size; ++k) work_[k] = 2.0 * C[k];
     for (int i = 0; i < dim_; ++i) work_[row(i) + i] = C[row(i) + i];
-    in_blocks<8>(size, 1, [&](int first, auto height) {
+    in_blocks<4>(size, 1, [&](int first, auto height) {
       std::array<T, height()> sums{};
       const double* const moments = &inputs_.fourth_moments[Count{first} * size];
       for (int k = 0; k < size; ++k) {

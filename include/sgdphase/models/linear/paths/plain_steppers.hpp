@@ -38,9 +38,11 @@ class LinearStepper {
     rates = here.rates(eta, unmodelled);
   }
 
-  /// One direction underestimates the largest quotient, so recent ones are remembered.
-  void learn(Batch<T>& batch, const T& quotient) const {
-    batch.state.learned = max(quotient, 0.75 * unmodelled);
+  /// Moves from here by the impulse, and learns from it what the tangent leaves out. One direction
+  /// underestimates that, so recent ones are remembered.
+  void descend(Batch<T>& batch, T* to) {
+    here.descend(impulse.data(), 1, batch.weights.data(), to);
+    batch.state.learned = max(here.left_out(), 0.75 * unmodelled);
   }
 
   const WhitenedInputs& inputs;
@@ -67,9 +69,7 @@ class LinearEuler : public LinearStepper<Network> {
 
   Sighting<T> look(const Batch<T>& batch) {
     this->survey(batch);
-    noise_->set(0, here.y.data(), here.loss);
-    here.outward(impulse.data());
-    return {here.loss, here.distance, 4 * eta * noise_->variance(0, impulse.data())};
+    return here.sighting(*noise_, 0, eta, [](int) { return 1.0; });
   }
 
   void step(Batch<T>& batch) {
@@ -77,7 +77,7 @@ class LinearEuler : public LinearStepper<Network> {
     noise_->draw(batch.normals(0), impulse.data());
     const T spread = 2.0 * sqrt(eta * dt);
     for (int k = 0; k < dim; ++k) impulse[k] = 2.0 * dt * here.y[k] + spread * impulse[k];
-    this->learn(batch, here.descend(impulse.data(), 1, batch.weights.data(), batch.weights.data()));
+    this->descend(batch, batch.weights.data());
     batch.spend(dt, dt * rates.relaxation());
   }
 
@@ -108,7 +108,7 @@ class LinearSgd : public LinearStepper<Network> {
     draw_input(batch, U);
     const T factor = 2 * eta * dot(here.y, U, dim);
     for (int k = 0; k < dim; ++k) U[k] *= factor;
-    this->learn(batch, here.descend(U, 1, batch.weights.data(), batch.weights.data()));
+    this->descend(batch, batch.weights.data());
     batch.spend(T(eta), eta * rates.relaxation());
   }
 

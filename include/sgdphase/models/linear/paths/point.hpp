@@ -1,7 +1,9 @@
 #pragma once
 
+#include "sgdphase/models/linear/paths/noise.hpp"
 #include "sgdphase/models/linear/paths/system.hpp"
 #include "sgdphase/models/linear/paths/tangent.hpp"
+#include "sgdphase/paths/batch.hpp"
 
 namespace sgdphase {
 
@@ -11,7 +13,7 @@ struct LinearRates {
   T decay;     ///< Of the frozen linear drift: 2 Θ λ_max.
   T bending;   ///< Of the change in J that the drift causes.
   T noise;     ///< The relative variance that y gains.
-  T load;      ///< An upper estimate of η b(w). Below 1, fast modes are stable in mean square.
+  T load;      ///< Below 1, every mode is stable in mean square.
   T slowness;  ///< αᵀSα / (λ_max ‖α‖²): multiplies them all for the direction of α.
 
   T relaxation() const { return slowness * (decay + bending + noise); }
@@ -69,23 +71,29 @@ class PathPoint {
     const T top = largest_ * (theta + bend);
     return {.decay = 2 * largest_ * theta,
             .bending = 2 * largest_ * bend,
-            .noise = 4 * eta * inputs_.second_noise_moment * square(top),
-            .load = eta * inputs_.first_noise_moment * top,
+            .noise = 4 * eta * inputs_.noise_strength * square(top),
+            .load = eta * inputs_.noise_load * top,
             .slowness = loss / (largest_ * alpha_squared_ + tiny)};
   }
 
-  /// The gradient of the distance from w0 with respect to a whitened impulse, up to sign.
-  void outward(T* p) const {
-    const T inverse = 1.0 / (distance + 1e-140);
-    for (int k = 0; k < dim(); ++k) p[k] = roots[k] * inverse * tangent.outward[k];
+  /// The variance rate of the distance from w0, under `noise` at `stage`, when mode k's share of
+  /// the noise is damped by damping(k).
+  template <class Damping>
+  Sighting<T> sighting(Noise<T>& noise, int stage, double eta, Damping damping) {
+    noise.set(stage, y.data(), loss);
+    for (int k = 0; k < dim(); ++k) xi_[k] = roots[k] * tangent.outward[k] * damping(k);
+    const T scale = 4 * eta / (tangent.squared_distance + tiny);
+    return {loss, distance, scale * noise.variance(stage, xi_.data())};
   }
 
-  /// to = from − weight · Jᵀ S^(1/2) ζ. Returns the Rayleigh quotient, in this direction, of the
-  /// part of Θ that the tangent leaves out.
-  T descend(const T* zeta, double weight, const T* from, T* to) {
+  /// to = from − weight · Jᵀ S^(1/2) ζ
+  void descend(const T* zeta, double weight, const T* from, T* to) {
     for (int k = 0; k < dim(); ++k) xi_[k] = weight * roots[k] * zeta[k];
-    return network_.descend(w_, tangent, xi_.data(), from, to) / (dot(xi_, xi_, dim()) + tiny);
+    left_out_ = network_.descend(w_, tangent, xi_.data(), from, to);
   }
+
+  /// The Rayleigh quotient, along the last descent, of the part of Θ that the tangent leaves out.
+  T left_out() const { return left_out_ / (dot(xi_, xi_, dim()) + tiny); }
 
  private:
   const WhitenedInputs& inputs_;
@@ -94,6 +102,7 @@ class PathPoint {
   double largest_;
   const T* w_ = nullptr;
   Buffer<T> xi_;
+  T left_out_{};
   T alpha_squared_{};
   T beta_squared_{};
 };

@@ -19,13 +19,7 @@ class Relaxation {
 
  public:
   explicit Relaxation(int dim)
-      : dim_(dim),
-        diagonal_(dim),
-        b_(dim),
-        resolvent_(dim),
-        solved_b_(dim),
-        boost_(dim),
-        inverse_boost_(dim) {}
+      : dim_(dim), diagonal_(dim), b_(dim), resolvent_(dim), solved_b_(dim), boost_(dim) {}
 
   template <class Point>
   void freeze(const Point& at, const T& theta, const T& tau) {
@@ -38,18 +32,13 @@ class Relaxation {
       solved_b_[k] = resolvent_[k] * b_[k];
       coupling += solved_b_[k] * b_[k];
       const T x = 2.0 * tau * (diagonal_[k] + gain_ * square(b_[k]));
-      const T below = 1.0 + square(gamma) * x;
-      const T above = below + 0.5 * square(gamma * x);
-      const T inverse = 1.0 / sqrt(above * below);
-      boost_[k] = above * inverse;
-      inverse_boost_[k] = below * inverse;
+      boost_[k] = sqrt(1.0 + square(gamma * x) / (2.0 + 2 * square(gamma) * x));
     }
     const T weight = 2 * gamma * tau * gain_;
     rank_one_ = weight / (1.0 + weight * coupling);  // Sherman–Morrison
   }
 
   const T& boost(int k) const { return boost_[k]; }
-  const T& inverse_boost(int k) const { return inverse_boost_[k]; }
 
   /// v ← φ v
   void filter(T* v) const {
@@ -76,7 +65,7 @@ class Relaxation {
   Buffer<T> resolvent_;
   Buffer<T> solved_b_;
   Buffer<T> boost_;
-  Buffer<T> inverse_boost_;
+
   T gain_{};
   T rank_one_{};
 };

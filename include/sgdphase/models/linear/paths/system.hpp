@@ -7,6 +7,7 @@
 namespace sgdphase {
 
 class InputLaw;
+struct LinearTask;
 
 /// The input law as the path kernels need it, in the eigenbasis of S and on its range. The
 /// whitened input U and the error y = S^(1/2) α are as in InputLaw.
@@ -17,9 +18,12 @@ struct WhitenedInputs {
   double kappa = 1;
   std::span<const double> rows;            ///< A file: U for each sample.
   std::span<const double> fourth_moments;  ///< As InputLaw's.
-  /// The largest Tr(Λ C)/f and Tr(Λ² C)/f over y, for the whitened C and Λ = S/λ_max.
-  double first_noise_moment = 0;
-  double second_noise_moment = 0;
+  /// With Θ = θI the error is stable in mean square exactly when ηθλ_max · noise_load < 1.
+  double noise_load = 0;
+  /// The largest Tr(Λ² C)/f over y, for the whitened C and Λ = S/λ_max.
+  double noise_strength = 0;
+  /// About the largest share of that which falls along y itself, and so changes f.
+  double radial_share = 0;
 
   int rank() const { return static_cast<int>(eigenvalues.size()); }
 };
@@ -38,5 +42,8 @@ struct LinearSystem {
   double unmodelled = 0;
   bool constant_start = false;
 };
+
+LinearSystem linear_system(const LinearTask& task, const WhitenedInputs& inputs,
+                           std::span<const double> w0);
 
 }  // namespace sgdphase

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sgdphase/numeric/pack.hpp"
+#include "sgdphase/numeric/lanewise.hpp"
 
 namespace sgdphase {
 

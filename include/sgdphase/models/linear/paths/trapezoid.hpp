@@ -24,18 +24,21 @@ class LinearTrapezoid : public LinearStepper<Network> {
         relaxation_(dim),
         midpoint_(system, this->network),
         middle_weights_(this->start().size()),
-        predicted_(dim) {}
+        predicted_(dim) {
+    for (const double eigenvalue : system.inputs->eigenvalues)
+      inverse_eigenvalues_.push_back(1 / eigenvalue);
+  }
 
   Sighting<T> look(const Batch<T>& batch) {
     this->survey(batch);
-    tau_ = stage_length(batch);
-    relaxation_.freeze(here, here.tangent.theta + unmodelled, tau_);
-    return sight(0, here);
+    return sight(0, here, batch.state.interval);
   }
 
   void step(Batch<T>& batch) {
     T* const w = batch.weights.data();
     T* const middle = middle_weights_.data();
+    tau_ = stage_length(batch);
+    relaxation_.freeze(here, here.tangent.theta + unmodelled, tau_);
     const T relaxations = tau_ * rates.relaxation();
     // C falls by the factor s² in a stage under the drift alone; it is taken at mid-stage.
     const T x = tau_ * rates.slowness * rates.decay;
@@ -44,12 +47,12 @@ class LinearTrapezoid : public LinearStepper<Network> {
 
     noise_->draw(batch.normals(0), impulse.data());
     relax(here.y.data(), spread);
-    this->learn(batch, here.descend(impulse.data(), 1, w, middle));
+    this->descend(batch, middle);
     relaxation_.predict(here.y.data(), impulse.data(), predicted_.data());
     batch.spend(tau_, relaxations);
 
     midpoint_.move_to(middle);
-    batch.watch(sight(1, midpoint_), 1);
+    batch.watch(sight(1, midpoint_, tau_), 1);
     noise_->draw_extrapolated(s, batch.normals(1), impulse.data());
     // What the frozen drift failed to predict counts twice, as the changes in J and C do.
     for (int k = 0; k < dim; ++k) predicted_[k] = 2.0 * midpoint_.y[k] - predicted_[k];
@@ -60,24 +63,37 @@ class LinearTrapezoid : public LinearStepper<Network> {
   }
 
  private:
+  /// A stage resolves the fastest mode at first. While that mode is stable in mean square it dies
+  /// out, and the stages lengthen in proportion to time until they resolve only the error that is
+  /// left. docs/paths.md gives the accuracy that these constants were chosen for.
   T stage_length(const Batch<T>& batch) const {
-    const T pace = rates.decay * (1 / kx) + rates.bending * (1 / kb) + rates.noise * (1 / kv);
-    const T fast = batch.stepping.refinement / (pace + least_rate);
-    const T growth =
-        1.0 + kg * batch.stepping.refinement * (1.0 - min(rates.load * (1 / kl), T(2.0)));
-    const T slow =
-        min(fast, room_above_target(batch.stepping, here.loss) / (4.0 * rates.decay + least_rate)) /
-        (rates.slowness + tiny);
-    const T most = batch.stepping.most_decay / (rates.slowness * rates.decay + least_rate);
-    return min(max(batch.state.interval * growth, fast), min(slow, most));
+    constexpr double decay_per_stage = 0.35;
+    constexpr double bending_per_stage = 0.1;
+    constexpr double variance_per_stage = 0.16;
+    constexpr double growth_per_step = 0.15;
+    constexpr double load_without_growth = 0.8;
+    const Stepping& stepping = batch.stepping;
+    // Noise along y can make the extrapolated covariance negative, so it counts for more.
+    const T noise = rates.noise * (1 + 4 * this->inputs.radial_share) *
+                    (1.0 + 3.0 * nearness_to_record(batch.state));
+    const T pace = rates.decay * (1 / decay_per_stage) + rates.bending * (1 / bending_per_stage) +
+                   noise * (1 / variance_per_stage);
+    const T for_fastest = stepping.refinement / (pace + least_rate);
+    const T decay = min(0.25 * room_above_target(stepping, here.loss), T(stepping.most_decay));
+    const T for_error =
+        min(for_fastest, decay / (rates.decay + least_rate)) / (rates.slowness + tiny);
+    const T stability = 1.0 - min(rates.load * (1 / load_without_growth), T(2.0));
+    const T grown =
+        batch.state.interval * (1.0 + growth_per_step * min(stepping.refinement, 1.0) * stability);
+    return min(max(grown, for_fastest), for_error);
   }
 
-  Sighting<T> sight(int stage, const PathPoint<Network>& point) {
-    noise_->set(stage, point.y.data(), point.loss);
-    T* const p = impulse.data();
-    point.outward(p);
-    for (int k = 0; k < dim; ++k) p[k] *= relaxation_.inverse_boost(k);
-    return {point.loss, point.distance, 4 * eta * noise_->variance(stage, p)};
+  /// A mode that relaxes within a stage does not carry the distance far, however noisy it is.
+  Sighting<T> sight(int stage, PathPoint<Network>& point, const T& tau) {
+    const T slowest_relaxed = 1.0 / (tau * point.tangent.theta + tiny);
+    return point.sighting(*noise_, stage, eta, [&](int k) {
+      return min(slowest_relaxed * inverse_eigenvalues_[k], T(1.0));
+    });
   }
 
   /// Turns the unit noise in `impulse` into the stage's impulse φ (2τ y + G · spread · noise).
@@ -88,12 +104,12 @@ class LinearTrapezoid : public LinearStepper<Network> {
     relaxation_.filter(impulse.data());
   }
 
-  static constexpr double kx = 0.35, kb = 0.1, kv = 0.06, kg = 0.15, kl = 0.7;
   std::unique_ptr<Noise<T>> noise_;
   Relaxation<T> relaxation_;
   PathPoint<Network> midpoint_;
   Buffer<T> middle_weights_;
   Buffer<T> predicted_;
+  std::vector<double> inverse_eigenvalues_;
   T tau_{};
 };
 
