@@ -40,5 +40,6 @@ add_library(sgdphase::models ALIAS sgdphase_models)
 
 include(cmake/AddModel.cmake)
 sgdphase_add_kernels(linear models/linear/kernel_module.cpp)
-sgdphase_add_model(tanh HEADER ../include/sgdphase/models/tanh/tanh_network.hpp
+sgdphase_add_model(tanh HEADER ../include/sgdphase/models/tanh/tanh_pass.hpp
                    TYPE sgdphase::TanhNetwork)
+target_include_directories(tanh_model SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})

@@ -17,7 +17,8 @@ void check_conforms(const ModelSettings& settings, const Data& data, Site site, 
 TEST_CASE("the tanh network conforms") {
   for (int seed = 0; seed < 30; ++seed) {
     CAPTURE(seed);
-    RandomTanh net(seed, 8);
+    RandomTanh net(seed, seed % 3 == 0 ? 40 : 4);
+    net.settings.width = net.whole(1, 9);
     net.settings.kind = "tanh";
     check_conforms(net.settings, net.data, net.site, net.log_uniform(0.01, 1));
   }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <numeric>
+
 #include "sgdphase/paths/batch.hpp"
+#include "sgdphase/paths/sample_pass.hpp"
 #include "sgdphase/paths/step_control.hpp"
-#include "sgdphase/problem/sample_loss.hpp"
 
 // Steppers for any mean of n losses. The noise Σ_i (∇ℓ_i − ∇f) dB_i / √n has covariance Σ(w), so
 // one pass over the samples gives both drift and noise, with no matrix root.
@@ -17,10 +19,8 @@ class SamplePoint {
       : start(model.start()),
         gradient(start.size()),
         noise{gradient, gradient},
-        model_(model),
-        sample_gradient_(gradient),
-        moved_(gradient),
-        scratch_(model.scratch_size()) {}
+        samples_(model.samples()),
+        pass_(model) {}
 
   std::vector<double> start;
   Buffer<T> gradient;
@@ -34,49 +34,27 @@ class SamplePoint {
 
   template <std::size_t Sets>
   void move_to(const Buffer<T>& w, const std::array<const T*, Sets>& z) {
-    const int size = start.size();
-    for (int k = 0; k < size; ++k) {
-      moved_[k] = w[k] - start[k];
-      gradient[k] = noise[0][k] = noise[1][k] = T(0.0);
-    }
-    T losses(0.0), squares(0.0), radial_squares(0.0), curvatures(0.0);
-    std::array<T, Sets> z_sums{};
-    for (Count i = 0; i < model_.samples(); ++i) {
-      const T term = model_.loss(std::span<const T>(w), i, std::span<T>(sample_gradient_),
-                                 std::span<T>(scratch_));
-      std::array<T, Sets> weights;
-      for (std::size_t s = 0; s != Sets; ++s) z_sums[s] += weights[s] = z[s][i];
-      std::array<T, 2> norm{}, radial{};
-      in_blocks<2>(size, 1, [&](int first, auto count) {
-        for (int b = 0, k = first; b < count(); ++b, ++k) {
-          const T g = sample_gradient_[k];
-          gradient[k] += g;
-          for (std::size_t s = 0; s != Sets; ++s) noise[s][k] += weights[s] * g;
-          norm[b] += g * g;
-          radial[b] += g * moved_[k];
-        }
-      });
-      losses += term;
-      squares += norm[0] + norm[1];
-      radial_squares += square(radial[0] + radial[1]);
-      curvatures += (norm[0] + norm[1]) / (2.0 * term + tiny);
-    }
-    const double share = 1.0 / model_.samples();
-    for (int k = 0; k < size; ++k) {
-      gradient[k] *= share;
+    const SampleTotals<T> totals = pass_(w, z, gradient, noise);
+    const double share = 1.0 / samples_;
+    std::array<T, Sets> z_sums;
+    for (std::size_t s = 0; s != Sets; ++s)
+      z_sums[s] = std::accumulate(z[s], z[s] + samples_, T(0.0));
+    T slope(0.0), moved(0.0);
+    for (std::size_t k = 0; k < start.size(); ++k) {
+      const T mean = gradient[k] *= share;
       for (std::size_t s = 0; s != Sets; ++s) {
-        noise[s][k] = std::sqrt(share) * (noise[s][k] - z_sums[s] * gradient[k]);
+        noise[s][k] = std::sqrt(share) * (noise[s][k] - z_sums[s] * mean);
       }
+      slope += square(mean);
+      moved += square(w[k] - start[k]);
     }
-    const T slope = dot(gradient, gradient, size);
-    const T moved = dot(moved_, moved_, size);
-    loss = share * losses;
+    loss = share * totals.losses;
     distance = sqrt(moved);
-    radial_variance =
-        max(share * radial_squares - square(dot(gradient, moved_, size)), T(0.0)) / (moved + tiny);
+    radial_variance = max(share * totals.radial_squares - square(share * totals.radials), T(0.0)) /
+                      (moved + tiny);
     decay = slope / (2.0 * loss + tiny);
-    stiffness = share * curvatures;
-    diffusivity = max(share * squares - slope, T(0.0)) / (2.0 * loss + tiny);
+    stiffness = share * totals.curvatures;
+    diffusivity = max(share * totals.squares - slope, T(0.0)) / (2.0 * loss + tiny);
   }
 
   /// The slowest rate is not known, so a tenth of the fastest stands in for it.
@@ -87,10 +65,8 @@ class SamplePoint {
   Sighting<T> sighting(double eta) const { return {loss, distance, eta * radial_variance}; }
 
  private:
-  const Loss& model_;
-  Buffer<T> sample_gradient_;
-  Buffer<T> moved_;
-  Buffer<T> scratch_;
+  Count samples_;
+  SamplePass<Loss, T> pass_;
 };
 
 /// The SDE (2) by Euler–Maruyama (one stage) or by the explicit trapezoid (two), whose second stage

@@ -16,6 +16,8 @@ class TanhNetwork {
  public:
   TanhNetwork(const ModelSettings& settings, const Data& data, Site site);
 
+  const Data& data() const { return data_; }
+  NetworkShape shape() const { return shape_; }
   const std::vector<double>& start() const { return start_; }
   Count samples() const { return data_.samples(); }
   Count scratch_size() const { return Count{shape_.width} * (shape_.depth - 1); }
