@@ -33,5 +33,6 @@ extern const Command plan_command;
 extern const Command summary_command;
 extern const Command export_command;
 extern const Command trace_command;
+extern const Command explain_command;
 
 }  // namespace sgdphase

@@ -21,6 +21,10 @@ std::vector<Command> command_table() {
   return {
       // One row a command, in the order of --help.
       run_command, plan_command, summary_command, export_command, trace_command, verify_command,
+      run_command,
+      verify_command,
+      plan_command,
+      explain_command,
   };
 }
 

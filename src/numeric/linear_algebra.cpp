@@ -24,9 +24,11 @@ Vector symmetric_eigenvalues(const Matrix& symmetric) {
 }
 
 double spectral_norm(const Matrix& matrix) {
-  const Matrix gram = matrix.rows() < matrix.cols() ? Matrix(matrix * matrix.transpose())
-                                                    : Matrix(matrix.transpose() * matrix);
-  return std::sqrt(symmetric_eigenvalues(gram).maxCoeff());
+  const double size = matrix.cwiseAbs().maxCoeff();  // Scaled out, as its square may not fit.
+  if (size == 0) return 0;
+  Matrix wide = matrix / size;
+  if (wide.rows() > wide.cols()) wide.transposeInPlace();
+  return size * std::sqrt(symmetric_eigenvalues(wide * wide.transpose()).maxCoeff());
 }
 
 }  // namespace sgdphase

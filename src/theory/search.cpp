@@ -35,6 +35,8 @@ class BallSearch {
     for (int k = 0; k < blind_starts && budget_ > 0 && !within(wide_gap); ++k) {
       climb(probe(scattered_direction(w0_.size(), k)));
     }
+    // Where a bound is exact, the rounding of a point's value must not turn the interval over.
+    if (best_ > ceiling_ && best_ - ceiling_ <= 1e-14 * std::abs(best_)) best_ = ceiling_;
     return {sign_ * best_, {best_point_.begin(), best_point_.end()}};
   }
 

@@ -37,9 +37,7 @@ class LinearLandscape final : public Landscape {
     return linear_seeds(task_, w0_, ratio, r);
   }
 
-  Constants proved(double r) const override {
-    return tighter(bounds_.on_ball(r), paper(r));
-  }
+  Constants proved(double r) const override { return tighter(bounds_.on_ball(r), paper(r)); }
 
   /// The formulas are in docs/theory.md.
   Constants paper(double r) const override {
@@ -62,8 +60,11 @@ class LinearLandscape final : public Landscape {
                               std::pow(std::max(site_.gamma - r, 0.0), task_.shape.depth - 2);
     const double K2 = law.largest_square();
     const double D = task_.shape.size();
-    return {std::min(4 * lambda_min * least_gain * least_gain, std::numeric_limits<double>::max()),
-            K2 * G, 16 * (K2 * G) * (K2 * (G + D * 2 * but_two * (all + target_norm_)))};
+    const double F = 2 * but_two;
+    using Limits = std::numeric_limits<double>;  // Overflow and underflow must not claim too much.
+    return {std::min(4 * lambda_min * least_gain * least_gain, Limits::max()),
+            K2 * G + Limits::min(),
+            16 * (K2 * G) * (K2 * (G + D * F * (all + target_norm_))) + Limits::min()};
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "sgdphase/models/linear/point.hpp"
 
+#include <algorithm>
+
 namespace sgdphase {
 
 std::vector<Vector> LinearTask::backward_vectors(std::span<const double> w) const {
@@ -42,7 +44,8 @@ std::vector<Matrix> LinearPoint::pair_sums() const {
 
 Matrix LinearPoint::curvature(const std::vector<Matrix>& H) const {
   Matrix G = Matrix::Zero(T_.rows(), T_.cols());
-  for (int l = 1; l < task_.shape.depth; ++l) G.noalias() += u_[l].squaredNorm() * Z_[l].transpose() * H[l];
+  for (int l = 1; l < task_.shape.depth; ++l)
+    G.noalias() += u_[l].squaredNorm() * Z_[l].transpose() * H[l];
   return 4 * (G + G.transpose());
 }
 
@@ -104,7 +107,7 @@ double LinearPoint::evaluate(Ratio ratio, std::span<double> gradient) const {
     task_.writable_layer(gradient, l).noalias() += u_[l] * u_bar[l - 1].transpose();
     u_bar[l].noalias() += W(l) * u_bar[l - 1];
   }
-  return value;
+  return curved ? value : std::max(value, 0.0);  // a and b are sums of squares.
 }
 
 // Differentiates ∇_l f = 2 u_l x_lᵀ, where x_l = Z_l y, along the direction.

@@ -10,7 +10,7 @@ namespace {
 constexpr double deepest_cancellation = 1e-4;
 /// Makes a bound at w0 safe to subtract from one on the ball.
 constexpr double rounded_down = 1 - 1e-12;
-/// Norms below this are replaced by it, since their squares could underflow.
+/// Norms below this are replaced by it, so that their logarithms and ratios stay finite.
 constexpr double least_norm = 1e-100;
 
 /// An upper bound on Σ e_l log(1 + x_l a_l) over a ≥ 0 with ‖a‖ ≤ 1, where e_l x_l ≥ 0 and x_l > −1
@@ -48,7 +48,9 @@ double least_remainder(const Eigen::ArrayXd& x) {
 }  // namespace
 
 LayerProducts::LayerProducts(const LinearTask& task, std::span<const double> w0, int first)
-    : first_(first), depth_(task.shape.depth), log_norm_(Matrix::Zero(depth_ + 1, depth_ + 1)),
+    : first_(first),
+      depth_(task.shape.depth),
+      log_norm_(Matrix::Zero(depth_ + 1, depth_ + 1)),
       kappa_(Eigen::ArrayXd::Zero(depth_)) {
   Matrix factorwise = log_norm_;
   for (int from = depth_ - 1; from >= first; --from) {
@@ -69,7 +71,8 @@ LayerProducts::LayerProducts(const LinearTask& task, std::span<const double> w0,
     double log_kappa = -infinity;
     for (int from = first; from <= l; ++from) {
       for (int to = l + 1; to <= last_end(from); ++to) {
-        log_kappa = std::max(log_kappa, log_norm_(from, l) + log_norm_(l + 1, to) - log_norm_(from, to));
+        log_kappa =
+            std::max(log_kappa, log_norm_(from, l) + log_norm_(l + 1, to) - log_norm_(from, to));
       }
     }
     kappa_[l] = std::exp(log_kappa);
@@ -101,7 +104,9 @@ double LayerProducts::curvature(double rho) const {
   double sum = 0;
   for (int i = first_; i < L; ++i) {
     for (int j = first_; j < i; ++j) {
-      sum += size({{i + 1, L}, {i + 1, L}, {j + 1, L}, {j + 1, i}, {first_, i}, {first_, j}, {first_, j}}, rho);
+      sum += size(
+          {{i + 1, L}, {i + 1, L}, {j + 1, L}, {j + 1, i}, {first_, i}, {first_, j}, {first_, j}},
+          rho);
     }
   }
   return sum;

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sgdphase/models/model.hpp"
+#include "sgdphase/sweep/spec.hpp"
+#include "sgdphase/theory/advice.hpp"
+#include "sgdphase/theory/verdict.hpp"
+
+namespace sgdphase {
+
+struct Theorem5 {
+  double delta;
+  double r;
+  Guarantee paper;   ///< p from the paper's lemmas.
+  Guarantee proved;  ///< p from the proved bounds.
+  Guarantee sharp;   ///< p_sharp from the proved bounds.
+};
+
+/// All that the theory says of one cell. η and r are absolute.
+struct Explanation {
+  Site site;
+  double eta = 0;
+  double r = 0;
+  Start start;
+  WitnessedEnclosure ball;
+  Enclosed a_min, b_max, g_max;
+  Verdict verdict;
+  Enclosed eta_max;
+  std::optional<int> binding;
+  std::optional<BestRadius> best;
+  std::optional<Theorem5> theorem5;
+};
+
+inline const char* truth_name(Truth truth) {
+  return truth == Truth::holds ? "holds" : truth == Truth::fails ? "fails" : "undecided";
+}
+
+void print_explanation(const Explanation& cell);
+void print_explanation_json(const Explanation& cell, const Spec& spec);
+
+}  // namespace sgdphase

@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "explain.hpp"
+
+namespace sgdphase {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// JSON has no infinity, and null already stands for a value that does not apply.
+Json json_number(double value) {
+  if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
+  return value;
+}
+
+Json json_of(const Enclosed& value) {
+  return {{"lower", json_number(value.lower)},
+          {"upper", json_number(value.upper)},
+          {"paper", json_number(value.paper)}};
+}
+
+Json json_of(const Enclosed& value, const Point& attained_at) {
+  Json json = json_of(value);
+  json["attained_at"] = attained_at.empty() ? Json() : Json(attained_at);
+  return json;
+}
+
+Json json_of(const Guarantee& found) {
+  return {{"N", found.N},
+          {"eta0", json_number(found.eta0)},
+          {"eta_at_given_N", json_number(found.eta_at_given_N)}};
+}
+
+}  // namespace
+
+void print_explanation_json(const Explanation& cell, const Spec& spec) {
+  const Verdict& verdict = cell.verdict;
+  Json json{{"eta_absolute", cell.eta},
+            {"r_absolute", cell.r},
+            {"N", cell.site.N},
+            {"gamma", cell.site.gamma},
+            {"depth", cell.site.depth},
+            {"f0", cell.start.loss},
+            {"sharpness", cell.start.sharpness},
+            {"theorem4", truth_name(verdict.theorem4)},
+            {"theorem4_paper", verdict.theorem4_paper},
+            {"condition3", truth_name(verdict.condition3)},
+            {"condition4", truth_name(verdict.condition4)},
+            {"condition5", truth_name(verdict.condition5)},
+            {"binding_condition", cell.binding ? Json(*cell.binding) : Json()},
+            {"theta", json_of(verdict.theta)},
+            {"p", json_of(verdict.p)},
+            {"p_sharp", verdict.p_sharp},
+            {"eta_max", json_of(cell.eta_max)},
+            {"best_radius", cell.best ? Json{{"r", cell.best->r}, {"p", cell.best->p}} : Json()}};
+  if (const auto& theorem = cell.theorem5) {
+    json["theorem5"] = {{"delta", theorem->delta},
+                        {"r", theorem->r},
+                        {"paper", json_of(theorem->paper)},
+                        {"proved", json_of(theorem->proved)},
+                        {"sharp", json_of(theorem->sharp)}};
+  }
+  json["A_min"] = json_of(cell.a_min, cell.ball.a_min);
+  json["B_max"] = json_of(cell.b_max, cell.ball.b_max);
+  json["G_max"] = json_of(cell.g_max, cell.ball.g_max);
+  json["w0"] = cell.start.weights;
+  json["beta"] = spec.data.beta;
+  json["sweep"] = spec.resolved;
+  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace sgdphase

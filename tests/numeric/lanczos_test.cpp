@@ -1,0 +1,32 @@
+#include "sgdphase/numeric/lanczos.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <numbers>
+
+namespace sgdphase {
+namespace {
+
+TEST_CASE("Lanczos finds the top of a tridiagonal spectrum, even where the bottom is larger") {
+  for (const int n : {1, 2, 7, 60}) {
+    for (const double diagonal : {2.0, -1.5}) {
+      const auto multiply = [&](std::span<const double> x, std::span<double> image) {
+        for (int i = 0; i < n; ++i) {
+          image[i] = diagonal * x[i] + (i > 0 ? x[i - 1] : 0) + (i + 1 < n ? x[i + 1] : 0);
+        }
+      };
+      const double exact = diagonal + 2 * std::cos(std::numbers::pi / (n + 1));
+      CHECK(largest_eigenvalue(multiply, n) == doctest::Approx(exact).epsilon(1e-10));
+    }
+  }
+}
+
+TEST_CASE("Lanczos handles a zero matrix and an overflow") {
+  CHECK(largest_eigenvalue([](auto, auto image) { image[0] = image[1] = 0; }, 2) == 0);
+  CHECK(largest_eigenvalue([](auto, auto image) { image[0] = image[1] = infinity; }, 2) ==
+        infinity);
+}
+
+}  // namespace
+}  // namespace sgdphase
