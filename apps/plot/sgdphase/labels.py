@@ -13,7 +13,7 @@ _SCALED_SYMBOLS = {
     ("r", "gamma"): r"r/\gamma",
 }
 _NOUNS = {
-    "eta": "step size",
+    "eta": "learning rate",
     "r": "radius",
     "N": "last-layer scale",
     "gamma": "hidden-layer scale",

@@ -55,6 +55,10 @@ def _phase(meaning: str) -> Callable[[xr.Dataset, tuple[str, ...]], Mask]:
     return lambda result, axes: in_phase(result, meaning, *axes)
 
 
+def _not_computed(result: xr.Dataset, axes: tuple[str, ...]) -> Mask:
+    return np.isnan(table(result, "done", *axes))
+
+
 def _not_simulated(result: xr.Dataset, axes: tuple[str, ...]) -> Mask:
     return np.asarray((table(result, "n_paths", *axes) == 0) & has_paths(result))
 
@@ -86,7 +90,7 @@ UNDECIDED = Region(
 FAILS = Region("Theorem 4 fails", _equal("theorem4", 0), GREY, outline=0.4, ground="white")
 INSIDE = Region(
     "observed to converge inside the ball",
-    lambda result, axes: table(result, "share_inside", *axes) >= 0.5,
+    lambda result, axes: table(result, "share_inside", *axes) > 0.5,
     INK,
     outline=0.6,
 )
@@ -98,7 +102,7 @@ LEAVES = Region(
 )
 LOST = Region("does not converge", _phase("does_not_converge"), NIGHT, ground=NIGHT)
 NOT_SIMULATED = Region("not simulated", _not_simulated, GREY, "|||", fill="white")
-MISSING = Region("not computed", _equal("done", 0), "white", "+++", fill="#b4b4b4")
+MISSING = Region("not computed", _not_computed, "white", "+++", fill="#b4b4b4")
 
 THEORY = (PAPER, PROVED, UNDECIDED)
 OBSERVED = (INSIDE, OUTSIDE, LEAVES, LOST)

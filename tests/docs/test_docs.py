@@ -1,0 +1,68 @@
+"""Runs the manual's examples: each page's marked blocks, in order, in a folder of its own.
+
+A block is marked on its opening fence, after the language, where renderers ignore it:
+"sh run" and "python run" are run, and "ini save=NAME" (any language) is saved as NAME. The folder
+holds jobs/ and, as results/example.h5, a coarse run of jobs/example.ini.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+from sgdphase.command import main as sgdphase_plot
+
+ROOT = Path(__file__).resolve().parents[2]
+BLOCK = re.compile(r"^```(\w+) (run|save=\S+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.read_text())]
+
+
+@pytest.fixture(scope="module")
+def example(sgdphase, tmp_path_factory):
+    output = tmp_path_factory.mktemp("example") / "example.h5"
+    sgdphase("run", ROOT / "jobs/example.ini", "-o", output, "--paths.count", 1)
+    return output
+
+
+def run_commands(text):
+    for line in text.replace("\\\n", " ").splitlines():
+        if line.startswith("sgdphase-plot "):  # In this process, which saves a second of imports.
+            assert sgdphase_plot(shlex.split(line, comments=True)[1:]) == 0, line
+        else:
+            subprocess.run(["bash", "-c", line], check=True, timeout=300)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_of_a_page_run(page, example, program, tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+    shutil.copytree(ROOT / "jobs", "jobs")
+    Path("results").mkdir()
+    shutil.copy(example, "results")
+    names = {}
+    for language, action, text in BLOCK.findall(page.read_text()):
+        if action != "run":
+            Path(action.removeprefix("save=")).write_text(text)
+        elif language == "python":
+            exec(compile(text, page.name, "exec"), names)
+        else:
+            run_commands(text)
+
+
+def test_the_tutorial_is_among_the_pages_that_run():
+    assert {"tutorial.md", "figures.md"} <= {page.name for page in PAGES}
+
+
+@pytest.mark.parametrize(
+    "page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_links_lead_to_files(page):
+    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:|#)([\w./-]+\.\w+|[\w./-]+/)(?:#[\w-]+)?\)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,84 @@
+"""Small results from the real program, made once."""
+
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from sgdphase.command import main
+
+SWEEP = """
+[grid]
+eta = 0, log(1e-10, 1e-1, 10)
+N = 0.5, 2, 8, 32
+r = 0.25, 0.5
+gamma = 1
+depth = 2, 3
+[data]
+spectrum = 0.25
+[paths]
+count = 16
+"""
+CELL = ("--grid.eta", 1e-4, "--grid.N", 8, "--grid.r", 0.5, "--grid.depth", 2)
+OPTIONS = {
+    "full": (),
+    "sgd": ("--paths.dynamics", "sgd", "--grid.eta", "1e-12, log(1e-3, 1e-1, 3)", "--grid.r", 0.25),
+    "constants": ("--paths.count", 0),
+    "sharpness": ("--grid.eta_unit", "sharpness", "--grid.eta", "log(1e-3, 1, 13)"),
+    "line": (*CELL[2:], "--paths.rare", "true", "--paths.count", 200, "--grid.eta", "1e-4, 1e-3"),
+    "cell": CELL,
+    "trace": CELL,
+}
+
+
+@pytest.fixture(scope="session")
+def file_of(sgdphase, tmp_path_factory):
+    """file_of("full") is the path of one of the results in OPTIONS."""
+    folder = tmp_path_factory.mktemp("results")
+    (folder / "sweep.ini").write_text(SWEEP)
+
+    def path(name):
+        output = folder / f"{name}.h5"
+        if not output.exists():
+            command = "trace" if name == "trace" else "run"
+            sgdphase(command, folder / "sweep.ini", "-o", output, *OPTIONS[name])
+        return output
+
+    return path
+
+
+@pytest.fixture
+def copy_of(file_of, tmp_path):
+    """A copy for a test to edit."""
+    return lambda name, copy="copy.h5": shutil.copy(file_of(name), tmp_path / copy)
+
+
+@pytest.fixture
+def partial_file(copy_of):
+    """The full sweep with its last N set back to the file's own marks for "not computed"."""
+    path = copy_of("full")
+    with h5py.File(path, "r+") as file:
+        for name, variable in file.items():
+            axes = [dimension[0].name for dimension in variable.dims if len(dimension)]
+            if "/N" in axes and name != "eta_absolute":
+                last = np.s_[(slice(None),) * axes.index("/N") + (-1,)]
+                variable[last] = variable.fillvalue
+    return path
+
+
+@pytest.fixture
+def ax():
+    return Figure().add_subplot()
+
+
+@pytest.fixture
+def plot(capsys):
+    """plot(file, "-o", figure) runs sgdphase-plot, checks its status and returns its messages."""
+
+    def call(*arguments, status=0):
+        assert main([str(argument) for argument in arguments]) == status, capsys.readouterr().err
+        return capsys.readouterr().err
+
+    return call

@@ -1,0 +1,79 @@
+"""Each labelled curve carries the variable that its label names."""
+
+import numpy as np
+import pytest
+
+import sgdphase
+
+
+def curves(ax):
+    return dict(zip(*reversed(ax.get_legend_handles_labels()), strict=True))
+
+
+@pytest.fixture
+def column(file_of):
+    return sgdphase.open(file_of("full")).sel(gamma=1, r=0.5, depth=2, N=8).isel(eta=slice(1, None))
+
+
+@pytest.mark.parametrize(
+    ("draw", "label", "name"),
+    [
+        (sgdphase.plot_exit, "upper bound on $p$", "p_upper"),
+        (sgdphase.plot_exit, "lower bound on $p$", "p_lower"),
+        (sgdphase.plot_exit, r"$p_{\mathrm{sharp}}$", "p_sharp"),
+        (sgdphase.plot_rate, r"lower bound on $\theta$", "theta_lower"),
+        (sgdphase.plot_rate, "observed, on paths that converge", "decay_rate"),
+    ],
+)
+def test_curves_along_eta(column, ax, draw, label, name):
+    assert draw(column, ax) is ax
+    x, y = curves(ax)[label].get_data()
+    np.testing.assert_array_equal(x, column.eta)
+    np.testing.assert_array_equal(y, column[name].where(lambda v: np.isfinite(v) & (v > 0)))
+
+
+def test_no_exit_is_shown_as_an_upper_limit_and_exits_with_both_limits(column, ax):
+    drawn = curves(sgdphase.plot_exit(column, ax))
+    none = column.n_exited == 0
+    limits = drawn["no exit seen: upper limit"].get_ydata()
+    np.testing.assert_allclose(limits, np.where(none, 1 - 0.025 ** (1 / 16), np.nan))
+    (bars,) = drawn["observed, with 95% limits"].lines[2]
+    expected = np.column_stack([column.exit_lower[~none], column.exit_upper[~none]])
+    np.testing.assert_allclose(np.array(bars.get_segments())[:, :, 1], expected)
+
+
+def test_rare_estimates_are_in_sight_and_unreliable_ones_stand_apart(file_of, ax):
+    result = sgdphase.open(file_of("line")).squeeze().load()
+    result.exit_rare[:] = [1e-20, 1e-5]
+    result.exit_rare_reliable[:] = [0, 1]
+    drawn = curves(sgdphase.plot_exit(result, ax))
+    assert list(drawn["rare-event estimate"][0].get_ydata()) == [1e-5]
+    assert list(drawn["rare-event estimate, unreliable"][0].get_ydata()) == [1e-20]
+    assert ax.get_ylim()[0] < 1e-20
+
+
+def test_eta_zero_is_drawn_apart_on_a_log_axis(file_of, ax):
+    sgdphase.plot_profile(sgdphase.open(file_of("full")).sel(r=0.5, depth=2, N=8), ax)
+    assert ax.get_xticks()[0] == 0
+    assert ax.get_xlim()[0] < 0
+    assert [[0, 1]] in [line.get_xydata().tolist() for line in ax.lines]
+
+
+def test_one_cell_is_a_bar_for_each_number(file_of, ax):
+    cell = sgdphase.open(file_of("cell"))
+    sgdphase.plot_cell(cell, ax)
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    bars = dict(zip(labels, (bar.get_width() for bar in ax.patches), strict=True))
+    assert bars["converge inside the ball"] == cell.n_converged_inside.item() / 16
+    assert bars["bound $p$"] == cell.p_upper.item()
+
+
+def test_a_trace_shows_every_sample_and_both_forms_of_the_tail_bound(file_of):
+    trace = sgdphase.open(file_of("trace"))
+    loss, distance, tail = sgdphase.figure(trace).axes
+    for ax, name in ((loss, "f"), (distance, "distance")):
+        drawn, stored = ax.lines[0].get_ydata(), trace[name].values
+        np.testing.assert_array_equal(drawn[~np.isnan(drawn)], stored[~np.isnan(stored)])
+    assert curves(distance)["radius $r$"].get_ydata() == [0.5, 0.5]
+    np.testing.assert_array_equal(curves(tail)["(7) as printed"].get_ydata(), trace.tail_printed)
+    np.testing.assert_array_equal(curves(tail)["(7) corrected"].get_ydata(), trace.tail_corrected)

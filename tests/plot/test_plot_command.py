@@ -1,0 +1,155 @@
+"""sgdphase-plot: the choices it makes, the files it writes and what it refuses."""
+
+import subprocess
+import sys
+
+import h5py
+import pytest
+
+import sgdphase
+
+
+def titles(fig):
+    return [ax.get_title() for ax in fig.axes if ax.get_title()]
+
+
+def test_the_default_is_eta_against_n_with_a_panel_for_each_depth(file_of):
+    fig = sgdphase.figure(sgdphase.open(file_of("full")))
+    assert titles(fig) == ["depth $L = 2$", "depth $L = 3$"]
+    assert fig.axes[0].get_xlabel().endswith("$N$")
+    assert fig.axes[0].get_ylabel().endswith(r"$\eta$")
+    assert "$r = " in fig.get_suptitle()
+
+
+def test_panels_over_two_axes(file_of):
+    fig = sgdphase.figure(sgdphase.open(file_of("full")), panels=["r", "depth"])
+    assert titles(fig) == [f"$r = {r}$,  depth $L = {L}$" for L in (2, 3) for r in (0.25, 0.5)]
+
+
+def test_a_partial_sweep_opens_on_a_finished_slice(partial_file):
+    result = sgdphase.open(partial_file).isel(N=[0, 3])
+    assert "$N = 0.5$" in sgdphase.figure(result, x="r", y="eta").get_suptitle()
+
+
+def test_sde_beside_sgd_at_the_radius_they_share(file_of):
+    fig = sgdphase.figure(*(sgdphase.open(file_of(n)) for n in ("full", "sgd")), at={"depth": 2})
+    assert titles(fig) == ["SDE", "SGD"]
+    assert "$r = 0.25$" in fig.get_suptitle()
+
+
+def test_file_names_stay_text(copy_of, plot, tmp_path):
+    files = [copy_of("cell", name) for name in (r"$\nonsense{$.h5", "b.h5")]
+    plot(*files, "-o", tmp_path / "names.svg")
+    assert "nonsense" in (tmp_path / "names.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "full --kind exit --at N=2,8 --panels N",
+        "full --variable phase --at eta=1e-6..  --at depth=2",
+        "full --variable theta_paper -x eta -y r --panels none",
+        "constants",
+        "constants --at N=8 r=0.5 depth=2",
+        "line",
+        "line --kind rate",
+        "cell --variable f0",
+        "trace",
+    ],
+)
+def test_each_figure_fits_its_page(file_of, plot, tmp_path, monkeypatch, words):
+    figures = []
+    monkeypatch.setattr(sgdphase.command, "save", lambda fig, *_: figures.append(fig))
+    name, *options = words.split()
+    plot(file_of(name), *options, "-o", tmp_path / "figure.png")
+    (fig,) = figures
+    sgdphase.save(fig, tmp_path / "figure.png", dpi=100)
+    ink = fig.get_tightbbox()
+    assert fig.bbox_inches.padded(0.02).contains(*ink.min)
+    assert fig.bbox_inches.padded(0.02).contains(*ink.max)
+
+
+@pytest.mark.parametrize(("kind", "mark"), [("pdf", b"%PDF"), ("PNG", b"PNG"), ("svg", b"<svg")])
+def test_formats_are_reproducible(file_of, plot, tmp_path, kind, mark):
+    first, second = (tmp_path / f"{name}.{kind}" for name in "ab")
+    for path in (first, second):
+        plot(file_of("cell"), "-o", path)
+    assert mark in first.read_bytes()[:300]
+    assert b"/Type3" not in first.read_bytes()
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_a_process_draws_a_run_that_was_stopped_and_says_what_it_chose(
+    sgdphase, file_of, root, tmp_path
+):
+    stopped, figure = tmp_path / "stopped.h5", tmp_path / "stopped.png"
+    sweep = file_of("full").with_name("sweep.ini")
+    sgdphase("run", sweep, "-o", stopped, "--paths.count", 1e8, "--time-limit", 1, status=75)
+    words = [sys.executable, "-W", "error", "-m", "sgdphase", stopped, "-o", figure]
+    process = subprocess.run(words, cwd=root / "apps/plot", capture_output=True, text=True)
+    assert process.returncode == 0, process.stderr
+    assert process.stderr.startswith("sgdphase-plot: showing --at r=")
+    assert figure.exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-x width", "unknown axis 'width'; the choices are eta, N, r, gamma, depth"),
+        ("--at lr=1", "unknown axis 'lr'"),
+        ("--at N=3", "N has no value 3; the choices are 0.5, 2, 8, 32"),
+        ("--at N=nan", "N has no value nan"),
+        ("--at N=100..200", "its values run from 0.5 to 32"),
+        ("--at N", "write N=A, N=A,B,C or N=A..B"),
+        ("--at N=2 --at n=8", "names an axis twice"),
+        ("--variable loss", "unknown variable 'loss'; the choices are share_inside,"),
+        ("--kind pie", "the choices are diagram, exit, rate"),
+        ("--kind exit -y N", "has its own y axis"),
+        ("-x N -y N", "must all be different"),
+        ("--panels eta,N", "44 panels are more than 36"),
+        ("--dpi 1e6", "--dpi: 1e+06 is not between"),
+        ("--colour red", "unrecognized arguments: --colour"),
+        ("-o figure.jpg", "the choices are pdf, png, svg, html"),
+        ("-o absent/figure.png", "there is no folder absent"),
+        ("-o figure.html --kind exit", "a page shows maps of one file"),
+    ],
+)
+def test_a_bad_request_gets_one_line(file_of, plot, tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    (line,) = plot(file_of("full"), "-o", "figure.png", *options.split(), status=2).splitlines()
+    assert message in line
+    assert not list(tmp_path.iterdir())
+
+
+def editing(edit):
+    def spoil(path):
+        with h5py.File(path, "r+") as file:
+            edit(file)
+
+    return spoil
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.unlink(), "no such file"),
+        (lambda path: path.write_text("[grid]\n"), "not a result of sgdphase, or damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "or damaged"),
+        (lambda path: h5py.File(path, "w").close(), "not one that sgdphase wrote"),
+        (editing(lambda file: file.attrs.modify("format_version", 2)), "version 2 is newer"),
+        (editing(lambda file: file.move("phase", "other")), "damaged: it lacks phase"),
+        (editing(lambda file: file.move("p_sharp", "other")), "damaged: it lacks p_sharp"),
+    ],
+)
+def test_a_bad_file_gets_one_line(copy_of, plot, tmp_path, spoil, message):
+    path = copy_of("cell")
+    spoil(path)
+    (line,) = plot(path, "-o", tmp_path / "figure.png", status=2).splitlines()
+    assert path.name in line
+    assert message in line
+
+
+def test_a_result_is_never_overwritten(copy_of, plot):
+    path = copy_of("cell", "result.png")
+    assert "would overwrite" in plot(path, "-o", path, status=2)
+    assert sgdphase.open(path).done.all()
