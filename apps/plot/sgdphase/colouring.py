@@ -19,8 +19,8 @@ from matplotlib.colors import (
 from matplotlib.ticker import MaxNLocator
 
 from .labels import literal, variable_label
-from .result import NOT_COMPUTED, SHARES, Array, flags, read
-from .style import SHARE_COLOURS, VALUE_COLOURS
+from .result import SHARES, Array, flags, read
+from .style import FLAG_COLOURS, GREY, SHARE_COLOURS, VALUE_COLOURS
 
 MOST_DECADES = 30  # p_sharp falls to 1e-300, which would leave one colour for all that matters.
 _PROBABILITIES = ("exit_probability", "exit_lower", "exit_upper")
@@ -57,8 +57,9 @@ class Colouring:
             pad=0.02,
         )
         bar.minorticks_off()
-        if self.names:
-            bar.set_ticks(list(self.names), labels=list(self.names.values()))
+        if isinstance(self.norm, BoundaryNorm):
+            middles = np.convolve(self.norm.boundaries, [0.5, 0.5], mode="valid")
+            bar.set_ticks(list(middles), labels=list(self.names.values()))
             bar.ax.tick_params(length=0)
         elif isinstance(self.norm, SymLogNorm):
             ticks = bar.get_ticks()
@@ -75,10 +76,10 @@ def colouring(results: Sequence[xr.Dataset], name: str) -> Colouring:
         return Colouring(label, SHARE_COLOURS, Normalize(0, 1))
     if name in _PROBABILITIES:
         return Colouring(label, SHARE_COLOURS.reversed(), Normalize(0, 1))
-    if meanings := flags(results[0][name]):
-        return _categories(label, meanings)
-
     values = np.concatenate([read(result, name).values.ravel() for result in results])
+    meanings = {value: meaning for meaning, value in flags(results[0][name]).items()}
+    if present := {value: meanings[value] for value in sorted(meanings) if value in values}:
+        return _categories(label, present)
     finite = values[np.isfinite(values)]
     norm = _norm(finite if finite.size else np.array([0.0, 1.0]))
     below, above = bool(np.any(values < norm.vmin)), bool(np.any(values > norm.vmax))
@@ -88,13 +89,9 @@ def colouring(results: Sequence[xr.Dataset], name: str) -> Colouring:
     return Colouring(label, colours, norm, extend="max" if above else "neither")
 
 
-def _categories(label: str, meanings: dict[str, int]) -> Colouring:
-    names = {
-        value: literal(meaning.replace("_", " "))
-        for meaning, value in sorted(meanings.items(), key=lambda item: item[1])
-        if meaning != NOT_COMPUTED
-    }
-    colours = ListedColormap(VALUE_COLOURS(np.linspace(1, 0, len(names))))
+def _categories(label: str, meanings: dict[int, str]) -> Colouring:
+    names = {value: literal(meaning.replace("_", " ")) for value, meaning in meanings.items()}
+    colours = ListedColormap([FLAG_COLOURS.get(meaning, GREY) for meaning in meanings.values()])
     boundaries = np.array([*names, max(names) + 1]) - 0.5
     return Colouring(label, colours, BoundaryNorm(boundaries, len(names)), names)
 

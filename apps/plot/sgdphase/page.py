@@ -140,9 +140,10 @@ def _colour_content(colours: Colouring) -> dict[str, Any]:
         values = colours.norm.inverse(np.linspace(0, 1, SHADES + 1))
         limits = (values[:-1] + values[1:]) / 2
         ticks = {shade: f"{values[shade]:.3g}" for shade in range(0, SHADES + 1, SHADES // 5)}
+    stops = np.linspace(0, 1, max(len(limits), 1) + 1)
     return {
         "limits": limits.tolist(),
-        "scale": [[at, to_hex(colours.colours(at))] for at in np.linspace(0, 1, 11)],
+        "scale": [[at, to_hex(colours.colours(at))] for at in stops],
         "bar": {"tickvals": list(ticks), "ticktext": [html.escape(t) for t in ticks.values()]},
     }
 

@@ -85,7 +85,7 @@ class Ruler:
     def _logarithmic_ticks(low: float, high: float) -> Array:
         exponents = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
         stride = np.ceil(np.log10(high / low) / MOST_TICKS)
-        multiples = [1] if high > 200 * low else [1, 2, 5]
+        multiples = [1] if high > 1000 * low else [1, 3] if high > 100 * low else [1, 2, 5]
         ticks = np.outer(10 ** exponents[exponents % stride == 0], multiples).ravel()
         return np.asarray(ticks[(ticks >= low) & (ticks <= high)])
 

@@ -26,6 +26,15 @@ SHARE_COLOURS = LinearSegmentedColormap.from_list(
     "share", [NIGHT, "#2a62a0", "#4fa3bd", "#abd8c6", CREAM]
 )
 VALUE_COLOURS = mpl.colormaps["viridis"]
+FLAG_COLOURS = {
+    **dict.fromkeys(("guaranteed", "holds", "yes", "complete"), CREAM),
+    **dict.fromkeys(("does_not_converge", "fails", "no"), NIGHT),
+    "converges_inside": "#abd8c6",
+    "undecided": ORANGE,
+    "converges_outside": "#3d85b0",
+    "leaves_ball": "#8a3b12",
+    "not_simulated": "#a6a6a6",
+}
 
 PAGE_WIDTH = 6.75  # Inches: the text width of a two-column paper.
 
