@@ -197,9 +197,10 @@ def plot_cell(result: xr.Dataset, ax: Axes | None = None) -> Axes:
     for rows, colour in ((observed if has_paths(cell) else {}, SKY), (bounds, "#cde8dc")):
         for label, share in rows.items():
             if not np.isnan(share):
-                text = f"${number(share)}$"
+                text = f"${number(share, digits=3)}$"
                 if label == "exit the ball":
-                    text += f"  $[{number(value('exit_lower'))}, {number(value('exit_upper'))}]$"
+                    limits = (number(value(f"exit_{end}"), digits=3) for end in ("lower", "upper"))
+                    text += f",  95% limits $[{', '.join(limits)}]$"
                 ax.barh(label, min(share, 1), color=colour, height=0.7)
                 ax.annotate(text, (0.015, label), va="center", fontsize="small")
 

@@ -51,15 +51,15 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def number(value: float, scientific: bool = False) -> str:
-    """Mathtext, without the dollar signs, for a number to three digits."""
+def number(value: float, scientific: bool = False, digits: int = 4) -> str:
+    """Mathtext for a number, without the dollar signs."""
     if value == 0 or (not scientific and 1e-3 <= abs(value) < 1e5):
-        return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
     if abs(value) == float("inf"):
         return r"\infty" if value > 0 else r"-\infty"
-    mantissa, exponent = f"{value:.2e}".split("e")
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     power = f"10^{{{int(exponent)}}}"
-    return power if mantissa == "1.00" else rf"{float(mantissa):g}{{\times}}{power}"
+    return power if float(mantissa) == 1 else rf"{float(mantissa):g}{{\times}}{power}"
 
 
 def _symbol(result: xr.Dataset, axis: str) -> str:

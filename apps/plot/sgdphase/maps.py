@@ -99,7 +99,7 @@ def draw_critical_line(ax: Axes, result: xr.Dataset, x: str, y: str, **look: Any
         critical = np.where(critical > 0, critical, np.nan)
         points = (result[x], critical) if y == "eta" else (critical, result[y])
         halo = withStroke(linewidth=1.5, foreground="white")
-        ax.plot(*points, linewidth=0.9, markersize=1.6, path_effects=[halo], **look)
+        ax.plot(*points, linewidth=0.9, markersize=2.2, mew=0, path_effects=[halo], **look)
 
 
 def _draw_critical_eta(ax: Axes, result: xr.Dataset, x: Ruler, y: Ruler) -> None:
@@ -111,7 +111,7 @@ def _draw_critical_eta(ax: Axes, result: xr.Dataset, x: Ruler, y: Ruler) -> None
     lower, upper = np.clip(limits, eta.gap or eta.edges[0], eta.edges[-1])[:, seen]
     bars = ax.vlines if eta is y else ax.hlines
     bars(across.values[seen], lower, upper, VERMILION, linewidth=min(0.6, 20 / count))
-    look = {"color": VERMILION, "marker": "o" if count <= 40 else ""}
+    look = {"color": VERMILION, "marker": "o" if count <= 12 else ""}
     draw_critical_line(ax, result, x.axis, y.axis, label=CRITICAL_LABEL, **look)
 
 
