@@ -21,15 +21,15 @@ spectrum = 0.25
 [paths]
 count = 16
 """
-CELL = ("--grid.eta", 1e-4, "--grid.N", 8, "--grid.r", 0.5, "--grid.depth", 2)
+COLUMN = "--grid.N 8 --grid.r 0.5 --grid.depth 2"
 OPTIONS = {
-    "full": (),
-    "sgd": ("--paths.dynamics", "sgd", "--grid.eta", "1e-12, log(1e-3, 1e-1, 3)", "--grid.r", 0.25),
-    "constants": ("--paths.count", 0),
-    "sharpness": ("--grid.eta_unit", "sharpness", "--grid.eta", "log(1e-3, 1, 13)"),
-    "line": (*CELL[2:], "--paths.rare", "true", "--paths.count", 200, "--grid.eta", "1e-4, 1e-3"),
-    "cell": CELL,
-    "trace": CELL,
+    "full": "",
+    "sgd": "--paths.dynamics sgd --grid.eta 1e-14,1e-3 --grid.N 2,8 --grid.r 0.25 --grid.depth 2",
+    "constants": "--paths.count 0",
+    "sharpness": "--grid.eta_unit sharpness --grid.eta log(1e-3,1,13)",
+    "line": f"{COLUMN} --grid.eta 1e-4,1e-3 --paths.rare true --paths.count 200",
+    "cell": f"{COLUMN} --grid.eta 1e-4",
+    "trace": f"{COLUMN} --grid.eta 1e-4",
 }
 
 
@@ -43,7 +43,7 @@ def file_of(sgdphase, tmp_path_factory):
         output = folder / f"{name}.h5"
         if not output.exists():
             command = "trace" if name == "trace" else "run"
-            sgdphase(command, folder / "sweep.ini", "-o", output, *OPTIONS[name])
+            sgdphase(command, folder / "sweep.ini", "-o", output, *OPTIONS[name].split())
         return output
 
     return path

@@ -29,7 +29,9 @@ def test_curves_along_eta(column, ax, draw, label, name):
     assert draw(column, ax) is ax
     x, y = curves(ax)[label].get_data()
     np.testing.assert_array_equal(x, column.eta)
-    np.testing.assert_array_equal(y, column[name].where(lambda v: np.isfinite(v) & (v > 0)))
+    np.testing.assert_array_equal(
+        y, column[name].where(np.isfinite).where(lambda value: value != 0)
+    )
 
 
 def test_no_exit_is_shown_as_an_upper_limit_and_exits_with_both_limits(column, ax):

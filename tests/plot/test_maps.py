@@ -43,7 +43,7 @@ def cells_under(ax, region, result, x, y):
     ],
 )
 def test_regions_cover_exactly_the_cells_with_their_verdict(file_of, ax, name, x, y, at):
-    result = sgdphase.open(file_of(name)).sel(gamma=1, **at).transpose(y, x)
+    result = sgdphase.open(file_of(name)).sel(gamma=1, **at)
     assert sgdphase.plot_diagram(result, ax, x=x, y=y) is ax
     proved = result.theorem4 == 1
     assert proved.any()
@@ -77,7 +77,7 @@ def test_unfinished_cells_are_marked_and_have_no_colour(partial_file, ax):
 
 
 def test_sgd_too_slow_to_run_is_not_shown_as_failing(file_of, ax):
-    result = sgdphase.open(file_of("sgd")).sel(gamma=1, depth=2)
+    result = sgdphase.open(file_of("sgd")).squeeze()
     sgdphase.plot_diagram(result, ax)
     assert cells_under(ax, regions.NOT_SIMULATED, result, "N", "eta")[0].all()
     assert not cells_under(ax, regions.LOST, result, "N", "eta")[0].any()
@@ -93,7 +93,7 @@ def test_a_violation_is_marked(file_of, ax):
 
 def test_every_variable_has_a_colour_wherever_it_has_a_value(partial_file):
     result = sgdphase.open(partial_file).load()
-    for name in result.data_vars:
+    for name in sgdphase.result.variables(result):
         colours = colouring([result], name)
         values = sgdphase.result.read(result, name).values.ravel()
         opacity = colours.colours(colours.norm(np.ma.masked_invalid(colours.within_reach(values))))

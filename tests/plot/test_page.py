@@ -36,7 +36,7 @@ def visit(browser, plot, tmp_path):
 
 
 def wait(page, script):
-    return WebDriverWait(page, 60, poll_frequency=0.1).until(lambda _: page.execute_script(script))
+    return WebDriverWait(page, 30, poll_frequency=0.1).until(lambda _: page.execute_script(script))
 
 
 def numbers_under_pointer(page, across, up):

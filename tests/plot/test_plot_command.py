@@ -32,7 +32,7 @@ def test_a_partial_sweep_opens_on_a_finished_slice(partial_file):
 
 
 def test_sde_beside_sgd_at_the_radius_they_share(file_of):
-    fig = sgdphase.figure(*(sgdphase.open(file_of(n)) for n in ("full", "sgd")), at={"depth": 2})
+    fig = sgdphase.figure(*(sgdphase.open(file_of(n)) for n in ("full", "sgd")))
     assert titles(fig) == ["SDE", "SGD"]
     assert "$r = 0.25$" in fig.get_suptitle()
 

@@ -19,6 +19,7 @@ NOT_COMPUTED = "not_computed"
 # Shares of n_paths, which are read like stored variables.
 SHARES = {"share_inside": "n_converged_inside", "share_converged": "n_converged"}
 
+_FOR_RESUMING = ("tally", "ball_checksum", "ensemble_checksum")
 _REQUIRED = {
     "sweep": (*AXES, "done", "phase", "theorem4", "n_paths", "n_converged_inside"),
     "trace": ("time", "f", "distance", "outcome", "t", "f_bound", "tail_observed"),
@@ -94,7 +95,8 @@ def setting(result: xr.Dataset, key: str) -> str:
 
 
 def variables(result: xr.Dataset) -> list[str]:
-    return [*SHARES, *map(str, result.data_vars)]
+    """What can be drawn."""
+    return [*SHARES, *(str(name) for name in result.data_vars if name not in _FOR_RESUMING)]
 
 
 def flags(variable: xr.DataArray) -> dict[str, int]:
