@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "sgdphase/numeric/hash.hpp"
 
@@ -21,29 +20,52 @@ struct Particle {
   double weight = 0;
 };
 
-/// For each particle, the weight of those whose loss and distance are both at least as large.
-///
-/// An exit comes nearer with either, and no one mixture of the two ranks all routes: in one
-/// dimension the loss must grow, while in more the error may turn instead. Copies in proportion to
-/// weight over this tail spread the population evenly over the orders of magnitude of every route.
-std::vector<double> joint_tails(std::span<const Particle> particles) {
+/// For each particle, the weight of those with at least its loss, and of those among them with at
+/// least its distance too.
+struct Tails {
+  std::vector<double> loss;
+  std::vector<double> joint;
+};
+
+Tails tails_of(std::span<const Particle> particles) {
   const int size = particles.size();
   const auto descending = [&](double PathState<double>::*value) {
     std::vector<std::pair<double, int>> order(size);
-    for (int i = 0; i < size; ++i) order[i] = {-(particles[i].path.state.*value), i};
-    std::ranges::sort(order);
+    for (int i = 0; i < size; ++i) order[i] = {particles[i].path.state.*value, i};
+    std::ranges::sort(order, std::greater(), &std::pair<double, int>::first);
     return order;
   };
   std::vector<int> rank(size);
   for (int k = 0; const auto& [distance, i] : descending(&PathState<double>::distance))
     rank[i] = ++k;
-  std::vector<double> tails(size);
+  Tails tails{std::vector<double>(size), std::vector<double>(size)};
   std::vector<double> fenwick(size + 1);
-  for (const auto& [loss, i] : descending(&PathState<double>::loss)) {
+  for (double above = 0; const auto& [loss, i] : descending(&PathState<double>::loss)) {
+    tails.loss[i] = above += particles[i].weight;
     for (int k = rank[i]; k <= size; k += k & -k) fenwick[k] += particles[i].weight;
-    for (int k = rank[i]; k > 0; k -= k & -k) tails[i] += fenwick[k];
+    for (int k = rank[i]; k > 0; k -= k & -k) tails.joint[i] += fenwick[k];
   }
   return tails;
+}
+
+/// Each particle's share of the next generation; they add up to at most 1.
+///
+/// An exit comes nearer as the loss or the distance grows, and no one mixture of the two ranks all
+/// routes: in one dimension the loss must grow, while in more the error may turn instead. Shares in
+/// proportion to weight over tail spread the population evenly over the orders of magnitude of a
+/// tail, down to `floor`. Half of it goes by each of the two tails.
+std::vector<double> shares_of(std::span<const Particle> particles, double floor) {
+  std::vector<double> shares(particles.size());
+  auto [by_loss, by_both] = tails_of(particles);
+  for (std::vector<double>* part : {&by_loss, &by_both}) {
+    double sum = 0;
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      sum += (*part)[i] = particles[i].weight / std::max((*part)[i], floor);
+    }
+    for (std::size_t i = 0; i < shares.size(); ++i)
+      shares[i] += (*part)[i] / (2 * std::max(sum, 1.0));
+  }
+  return shares;
 }
 
 class Population {
@@ -95,13 +117,10 @@ class Population {
   /// Systematic resampling of the parents.
   void breed() {
     const std::span<const Particle> parents(parents_.data(), survivors_);
-    std::vector<double> shares = joint_tails(parents);
-    const double floor = std::max(result_.probabilities.back(), least_probability);
-    for (std::size_t i = 0; i < parents.size(); ++i) {
-      shares[i] = parents[i].weight / std::max(shares[i], floor);
-    }
-    const double scale =
-        wanted_size() / std::max(std::accumulate(shares.begin(), shares.end(), 0.0), 1.0);
+    const auto shares =
+        shares_of(parents, std::max(result_.probabilities.back(), least_probability));
+    watch_frontier(parents);
+    const double scale = wanted_size();
     children_.clear();
     double remainder = (hash_with(~key_, generation_) >> 11U) * 0x1p-53;
     for (std::size_t i = 0; i < parents.size(); ++i) {
@@ -131,9 +150,25 @@ class Population {
     if (weight > 1e-4 * probability) last_news_ = generation_;
   }
 
-  /// Once every ball has been left and the estimates have stopped growing, the population dwindles.
+  /// While some radius has no exit yet, it is news too that a particle has the loss to reach it, or
+  /// that the greatest distance grows fast enough to reach it in some tens of relaxation times.
+  void watch_frontier(std::span<const Particle> particles) {
+    const auto next = std::ranges::find(result_.probabilities, 0.0);
+    if (next == result_.probabilities.end()) return;
+    const double radius = radii_[next - result_.probabilities.begin()];
+    const double worthwhile = most_distance_ + (radius - most_distance_) * generation_length / 30;
+    for (const Particle& particle : particles) {
+      const PathState<double>& state = particle.path.state;
+      if (generation_ == 1) first_loss_ = state.loss;
+      most_distance_ = std::max(most_distance_, state.distance);
+      const bool in_reach =
+          square(radius - state.distance) < 4 * square(most_distance_) * state.loss / first_loss_;
+      if (in_reach || state.distance > worthwhile) last_news_ = generation_;
+    }
+  }
+
+  /// The population dwindles once it has brought no news for a while.
   double wanted_size() const {
-    if (result_.probabilities.back() == 0) return full_population;
     const double quiet = static_cast<double>(generation_ - last_news_) / (20 + last_news_);
     return std::max(8.0, full_population * std::min(1.0, std::exp(1 - 4 * quiet)));
   }
@@ -148,6 +183,8 @@ class Population {
   Count born_ = 0;
   Count generation_ = 0;
   Count last_news_ = 0;
+  double first_loss_ = 0;
+  double most_distance_ = 0;
   Replica result_;
 };
 

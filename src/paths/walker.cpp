@@ -46,7 +46,7 @@ Walker::Walker(const Kernel& kernel, const Ensemble& ensemble, double target_los
       .target_loss = target_loss,
       .key = key_,
       .halved_noise = use == Use::half_step,
-      .most_decay = use == Use::splitting ? settings.step * generation_length / 2 : infinity,
+      .most_decay = use == Use::splitting ? settings.step * generation_length / 4 : infinity,
   });
   start_.weights = lanes_->start();
   const auto& w0 = start_.weights;
