@@ -20,11 +20,8 @@ namespace po = boost::program_options;
 std::vector<Command> command_table() {
   return {
       // One row a command, in the order of --help.
-      run_command, plan_command, summary_command, export_command, trace_command, verify_command,
-      run_command,
-      verify_command,
-      plan_command,
-      explain_command,
+      run_command,     plan_command,  summary_command, export_command,
+      explain_command, trace_command, verify_command,
   };
 }
 
