@@ -5,4 +5,7 @@ target_link_libraries(sgdphase PRIVATE sgdphase_cluster nlohmann_json::nlohmann_
 if(SGDPHASE_TESTS)
   add_executable(bench_balls bench/balls.cpp)
   target_link_libraries(bench_balls PRIVATE sgdphase_models)
+  add_executable(bench_projection bench/projection.cpp)
+  target_link_libraries(bench_projection PRIVATE sgdphase_cluster)
+  target_include_directories(bench_projection PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 endif()

@@ -12,6 +12,7 @@
 #include "sgdphase/cluster/signals.hpp"
 #include "sgdphase/cluster/world.hpp"
 #include "sgdphase/io/result_file.hpp"
+#include "sgdphase/numeric/stopwatch.hpp"
 #include "sgdphase/sweep/worker.hpp"
 
 namespace sgdphase {
@@ -27,7 +28,9 @@ constexpr microseconds lazy_poll(20'000);
 class Station {
  public:
   Station(const Grid& grid, const Model& model, ResultFile& results)
-      : worker_(grid, model, [] { return !stop_requested(); }), results_(results) {}
+      : engine_(grid, model, [] { return !stop_requested(); }),
+        worker_(grid, engine_),
+        results_(results) {}
 
   void start(Unit unit) {
     if (unit.head.work == Work::ensembles && unit.tallies.empty()) {
@@ -56,6 +59,7 @@ class Station {
   }
 
  private:
+  ModelEngine engine_;
   Worker worker_;
   ResultFile& results_;
   std::future<Report> report_;

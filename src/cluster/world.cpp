@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "sgdphase/io/hdf5.hpp"
 #include "sgdphase/problem/input_error.hpp"
 
 namespace sgdphase::world {
@@ -32,12 +33,13 @@ Session::Session() {
   // A kill inside OMPIO's open leaves a semaphore that hangs later opens, so prefer ROMIO.
   setenv("OMPI_MCA_io", "^ompio", /*overwrite=*/0);
   if (!launched()) {  // Spares a lone process 0.3 s of starting a daemon and probing networks.
-    setenv("OMPI_MCA_ess", "singleton", 1);
+    unsetenv("SLURM_STEP_ID");  // Or Open MPI looks for a process manager, and gives up.
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
     setenv("OMPI_MCA_pml", "ob1", 1);
     setenv("OMPI_MCA_btl", "self", 1);
     setenv("HWLOC_PLUGINS_PATH", "", 1);
   }
+  hdf5::initialise();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
 }

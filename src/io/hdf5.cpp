@@ -35,10 +35,8 @@ hid_t native_type() {
   return native_type(sizeof(T) == 1 ? Type::flag : Type::count);
 }
 
-/// The first call on the way to any file.
 hid_t new_file_access() {
-  H5dont_atexit();  // The library's exit handler crashes on a file that it failed to write.
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  initialise();
   const hid_t access = checked(H5Pcreate(H5P_FILE_ACCESS));
   // HDF5's own locks would shut readers out of a run, and fail where there are no locks.
   checked(H5Pset_file_locking(access, false, true));
@@ -54,6 +52,11 @@ std::string name_of_object(hid_t object) {
 }
 
 }  // namespace
+
+void initialise() {
+  H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
 
 Object::Id::Id(std::int64_t id) : id_(checked(id)) {}
 

@@ -15,19 +15,38 @@ namespace {
 
 constexpr int format_version = 1;
 
-void write_product(const std::filesystem::path& path, const Provenance& provenance,
-                   const std::function<void(hdf5::File&)>& fill) {
-  auto file = hdf5::File::create(path);
-  file.set("program", "sgdphase");
-  file.set("format_version", hdf5::Type::count, {format_version});
-  file.set("content", provenance.content);
-  file.set("version", program_version());
-  file.set("sweep", sweep_text(provenance.spec));
-  file.set("data_hash", data_hash(provenance.spec));
-  file.set("instruction_sets", provenance.instruction_sets);
-  fill(file);
-  file.flush();
-}
+/// A file beside `target` that is removed unless it takes the target's place.
+class Draft {
+ public:
+  explicit Draft(const std::filesystem::path& target)
+      : target_(target),
+        path_(target.native() + ".draft"),
+        descriptor_(creat(path_.c_str(), 0666)) {
+    if (descriptor_ < 0) {
+      throw InputError(
+          fmt::format("--output: cannot write {}: {}", target.string(), std::strerror(errno)));
+    }
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    close(descriptor_);
+    unlink(path_.c_str());
+  }
+
+  const std::filesystem::path& path() const { return path_; }
+
+  void publish() const {
+    // The rename may replace results, so their copy has to be on the disk first.
+    if (fsync(descriptor_) != 0) throw std::system_error(errno, std::generic_category(), path_);
+    std::filesystem::rename(path_, target_);
+  }
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path path_;
+  int descriptor_;
+};
 
 }  // namespace
 
@@ -47,7 +66,9 @@ std::filesystem::path output_target(const std::filesystem::path& path) try {
     throw InputError(
         fmt::format("--output: '{}' is not the name of a regular file", path.string()));
   }
-  return weakly_canonical(absolute(path));
+  auto target = absolute(path);
+  while (is_symlink(target)) target = target.parent_path() / read_symlink(target);
+  return target;
 } catch (const std::filesystem::filesystem_error& error) {
   throw InputError(
       fmt::format("--output: cannot write {}: {}", path.string(), error.code().message()));
@@ -55,24 +76,20 @@ std::filesystem::path output_target(const std::filesystem::path& path) try {
 
 void create_product(const std::filesystem::path& path, const Provenance& provenance,
                     const std::function<void(hdf5::File&)>& fill) {
-  const auto target = output_target(path);
-  const std::string draft = target.native() + ".draft";
-  const int descriptor = creat(draft.c_str(), 0666);
-  if (descriptor < 0) {
-    throw InputError(
-        fmt::format("--output: cannot write {}: {}", path.string(), std::strerror(errno)));
+  const Draft draft(output_target(path));
+  {
+    auto file = hdf5::File::create(draft.path());
+    file.set("program", "sgdphase");
+    file.set("format_version", hdf5::Type::count, {format_version});
+    file.set("content", provenance.content);
+    file.set("version", program_version());
+    file.set("sweep", sweep_text(provenance.spec));
+    file.set("data_hash", data_hash(provenance.spec));
+    file.set("instruction_sets", provenance.instruction_sets);
+    fill(file);
+    file.flush();
   }
-  try {
-    write_product(draft, provenance, fill);
-    // The rename may replace results, so their copy has to be on the disk first.
-    if (fsync(descriptor) != 0) throw std::system_error(errno, std::generic_category(), draft);
-    std::filesystem::rename(draft, target);
-  } catch (...) {
-    close(descriptor);
-    unlink(draft.c_str());
-    throw;
-  }
-  close(descriptor);
+  draft.publish();
 }
 
 hdf5::File open_product(const std::filesystem::path& path, const std::string& content) {

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "sgdphase/paths/splitting.hpp"
 #include "sgdphase/sweep/records.hpp"
 #include "sgdphase/sweep/unit.hpp"
 
@@ -45,7 +46,8 @@ double ensemble_cost(const Grid& grid, const Model& model, Count index, double s
   if (wanted == 0) return 0;
   const Ensemble ensemble = grid.ensemble(index);
   const auto simulator = model.simulator(ensemble.site);
-  for (Count paths = std::min(wanted, fewest_paths);;) {
+  const Count least = ensemble.settings.rare ? paths_per_replica : fewest_paths;
+  for (Count paths = std::min(wanted, least);;) {
     const double start = processor_seconds();
     const auto tally = simulator->run(ensemble, 0, paths,
                                       [&] { return processor_seconds() < start + 4 * seconds; });

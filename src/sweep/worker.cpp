@@ -14,16 +14,13 @@ Records& records_ending_at(std::vector<Records>& runs, const Grid& grid, Count p
 
 }  // namespace
 
-Worker::Worker(const Grid& grid, const Model& model, KeepGoing keep_going)
-    : grid_(grid), model_(model), keep_going_(std::move(keep_going)) {}
-
 Report Worker::perform(const Unit& unit) {
-  unit_time_ = {};
+  unit_start_ = engine_.now();
   Report report = unit.head.work == Work::balls       ? enclose_balls(unit.head)
                   : unit.head.work == Work::ensembles ? run_ensembles(unit)
                                                       : run_block(unit.head);
-  report.head.seconds = unit_time_.seconds();
-  report.head.interrupted = !keep_going_();
+  report.head.seconds = unit_seconds();
+  report.head.interrupted = engine_.interrupted();
   return report;
 }
 
@@ -34,18 +31,14 @@ Finished Worker::take_finished() {
 
 bool Worker::may_start(const Task& task, Count finished) const {
   return finished == 0 ||
-         (finished < task.count && unit_time_.seconds() < task.seconds && keep_going_());
+         (finished < task.count && unit_seconds() < task.seconds && !engine_.interrupted());
 }
 
 Report Worker::enclose_balls(const Task& task) {
   Report report;
-  std::unique_ptr<Landscape> landscape;
   for (Count& k = report.head.finished; may_start(task, k); ++k) {
     const Count ball = task.first + k;
-    if (k == 0 || ball % grid_.radii == 0) {
-      landscape = model_.landscape(grid_.site(ball / grid_.radii));
-    }
-    report.balls.push_back(enclose(*landscape, grid_.radius(ball)));
+    report.balls.push_back(engine_.ball(ball));
     const std::scoped_lock lock(finished_mutex_);
     records_ending_at(finished_.balls, grid_, ball).append(grid_, report.balls.back());
   }
@@ -81,7 +74,7 @@ bool Worker::complete(Count ensemble, Tally& tally, const Task& task, Effort& ef
     Count block = block_size(task.seconds, seconds_per_path_);
     if (effort.paths == 0) {
       block = std::min(block, task.seconds > 0 ? most_paths_unseen : fewest_paths);
-    } else if (missing > block || unit_time_.seconds() > 2 * task.seconds) {
+    } else if (missing > block || unit_seconds() > 2 * task.seconds) {
       return false;
     }
     if (!add_paths(ensemble, tally.totals.paths, std::min(block, missing), tally, effort)) {
@@ -103,16 +96,12 @@ Report Worker::run_block(const Task& task) {
 
 /// False if interrupted.
 bool Worker::add_paths(Count ensemble, Count first, Count count, Tally& tally, Effort& effort) {
-  if (const Count site = ensemble / grid_.etas; site != simulated_site_) {
-    simulator_ = model_.simulator(grid_.site(site));
-    simulated_site_ = site;
-  }
-  const Stopwatch time;
-  const auto block = simulator_->run(grid_.ensemble(ensemble), first, count, keep_going_);
+  const double start = engine_.now();
+  const auto block = engine_.paths(ensemble, first, count);
   if (!block) return false;
   tally += *block;
   effort.paths += count;
-  effort.path_seconds += time.seconds();
+  effort.path_seconds += engine_.now() - start;
   seconds_per_path_ = effort.path_seconds / effort.paths;
   return true;
 }

@@ -15,6 +15,10 @@
 
 namespace sgdphase::hdf5 {
 
+/// Keeps HDF5 from printing errors and from shutting down, which crashes on a file that it failed
+/// to write. Opening a file calls this. So must whoever starts MPI, beforehand.
+void initialise();
+
 enum class Type { real, count, flag };
 
 /// A file or a variable: something that has attributes. It closes itself.

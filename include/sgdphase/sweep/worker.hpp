@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "sgdphase/numeric/stopwatch.hpp"
+#include "sgdphase/sweep/engine.hpp"
 #include "sgdphase/sweep/records.hpp"
 #include "sgdphase/sweep/unit.hpp"
 
@@ -17,7 +17,7 @@ struct Finished {
 /// Computes units. One thread may call perform() while another calls take_finished().
 class Worker {
  public:
-  Worker(const Grid& grid, const Model& model, KeepGoing keep_going);
+  Worker(const Grid& grid, Engine& engine) : grid_(grid), engine_(engine) {}
 
   Report perform(const Unit& unit);
   Finished take_finished();
@@ -29,14 +29,12 @@ class Worker {
   bool complete(Count ensemble, Tally& tally, const Task& task, Effort& effort);
   bool add_paths(Count ensemble, Count first, Count count, Tally& tally, Effort& effort);
   bool may_start(const Task& task, Count finished) const;
+  double unit_seconds() const { return engine_.now() - unit_start_; }
 
   const Grid& grid_;
-  const Model& model_;
-  KeepGoing keep_going_;
-  Stopwatch unit_time_;
+  Engine& engine_;
+  double unit_start_ = 0;
   double seconds_per_path_ = infinity;  ///< In the latest block.
-  Count simulated_site_ = -1;
-  std::unique_ptr<Simulator> simulator_;
   std::mutex finished_mutex_;
   Finished finished_;
 };

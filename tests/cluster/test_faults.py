@@ -1,0 +1,139 @@
+"""Kills, signals, damage, full disks and second writers."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+
+import h5py
+import pytest
+import xarray as xr
+
+ENDLESS = "--paths.count=1e9"
+
+
+def has_checkpoint(file):
+    return file["tally"][..., 1:, 0].any()
+
+
+def test_twenty_kills_change_nothing(start, run_sweep, sgdphase, sweep, output):
+    """Each turn extends the sweep, so there is always work in hand, and a file to rebuild."""
+    chance = random.Random(1)
+    killed = turn = 0
+    while killed < 20:
+        turn += 1
+        options = [f"--grid.N=2..{2 + turn}", f"--paths.count={1000 + 50 * turn}"]
+        ranks = chance.choice([None, None, 2, 3])
+        run = start(*options, ranks=ranks)
+        while ranks and len(run.ranks()) < ranks:
+            time.sleep(0.002)
+        time.sleep(chance.uniform(0, 0.4))
+        pids = run.ranks()
+        run.kill(chance.choice([pids, [chance.choice(pids)]]))
+        killed += run.finish()[0] != 0
+        if output.exists():
+            partial = xr.load_dataset(output)
+            assert ((partial.n_exited >= 0) & (partial.phase >= 0) | (partial.done == 0)).all()
+    sgdphase("run", sweep, "-o", output, *options, ranks=2)
+    xr.testing.assert_identical(xr.load_dataset(output), run_sweep(sweep, *options))
+
+
+def test_a_kill_inside_a_huge_ensemble_keeps_its_paths(start, output):
+    run = start(ENDLESS, ranks=2)
+    run.wait_until(has_checkpoint)
+    run.kill(run.ranks())
+    run.finish()
+    saved = xr.load_dataset(output)
+    assert saved.done.isel(eta=0).any()  # Gradient flow needs one path.
+
+    assert start(ENDLESS, "--time-limit=0.3").finish()[0] == 75
+    paths = xr.load_dataset(output).tally.isel(word=0)
+    assert (paths >= saved.tally.isel(word=0)).all()
+
+
+@pytest.mark.parametrize(
+    ("number", "ranks", "target"),
+    [
+        (signal.SIGINT, None, "launcher"),
+        (signal.SIGTERM, None, "launcher"),
+        (signal.SIGUSR1, 3, "launcher"),
+        (signal.SIGTERM, 3, "one worker"),
+    ],
+)
+def test_a_signal_stops_the_run_cleanly(start, sweep, output, number, ranks, target):
+    run = start(ENDLESS, ranks=ranks)
+    run.wait_until(lambda file: file["done"][()].any())
+    os.kill(run.process.pid if target == "launcher" else run.ranks()[-1], number)
+    status, messages = run.finish()
+    assert status == 75 and messages.count("the same command resumes") == 1
+    assert sorted(os.listdir(output.parent)) == [output.name, sweep.name]
+
+
+def test_time_limits_add_up_to_the_whole(start, run_sweep, sweep, output):
+    options = ["--grid.eta=0.02", "--grid.N=2", "--grid.depth=3", "--paths.count=1e5"]
+    turns = 0
+    while (status := start(*options, f"--time-limit={0.01 * 1.5**turns}").finish()[0]) == 75:
+        turns += 1
+    assert status == 0 and turns > 0
+    xr.testing.assert_identical(xr.load_dataset(output), run_sweep(sweep, *options))
+
+
+@pytest.mark.parametrize(
+    "names", [["n_exited"], ["n_steps", "tally"], ["A_min_lower"], ["done"], ["eta_critical_upper"]]
+)
+def test_a_torn_write_is_found_and_mended(sgdphase, sweep, output, names):
+    sgdphase("run", sweep, "-o", output)
+    whole = xr.load_dataset(output)
+    with h5py.File(output, "r+") as file:
+        for name in names:
+            file[name][1, 0, 1, 1] = -7
+    sgdphase("run", sweep, "-o", output)
+    xr.testing.assert_identical(xr.load_dataset(output), whole)
+
+
+def test_failed_writes_lose_nothing(sgdphase, run_sweep, sweep, output):
+    """A limit on file size fails writes as a full disk does."""
+
+    def run_within(size, *options):
+        limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))  # noqa: E731
+        process = sgdphase("run", sweep, "-o", output, *options, status=1, preexec_fn=limit)
+        assert output.name in process.stderr
+
+    run_within(20_000)
+    assert os.listdir(output.parent) == [sweep.name]
+
+    sgdphase("run", sweep, "-o", output, "--time-limit=1e-9", status=75)
+    with h5py.File(output) as file:
+        offset = file["n_exited"].id.get_offset()
+    run_within(offset)
+    assert not xr.load_dataset(output).done.any()
+    sgdphase("run", sweep, "-o", output)
+
+    run_within(20_000, "--paths.count=200")
+    xr.testing.assert_identical(xr.load_dataset(output), run_sweep(sweep))
+
+
+def test_a_second_writer_is_refused(start, output):
+    first = start(ENDLESS)
+    first.wait_until(lambda file: file["done"][()].any())
+    status, messages = start(ENDLESS, "--overwrite").finish()
+    assert status == 2 and "another run is writing" in messages
+    first.process.terminate()
+    status, messages = first.finish()
+    assert status == 75 and xr.load_dataset(output).done.any()
+    assert " left\n" in messages and "\r" not in messages  # Progress in a log.
+
+
+def test_a_file_system_without_locks_is_named(sgdphase, sweep, output, tmp_path):
+    library = tmp_path / "no_locks.so"
+    source = "#include <errno.h>\nint flock(int file, int how) { errno = ENOSYS; return -1; }"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-xc", "-o", library, "-"], input=source, text=True, check=True
+    )
+    environment = {**os.environ, "LD_PRELOAD": str(library)}
+    assert "--no-lock" in sgdphase("run", sweep, "-o", output, env=environment, status=2).stderr
+    assert not list(tmp_path.glob("out*"))
+    sgdphase("run", sweep, "-o", output, "--no-lock", env=environment)
+    assert xr.load_dataset(output).done.all()
