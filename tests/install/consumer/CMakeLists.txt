@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+if(GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(sgdphase GIT_REPOSITORY ${GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(sgdphase)
+else()
+  find_package(sgdphase REQUIRED)
+endif()
+if(NOT COMMAND sgdphase_add_model)
+  message(FATAL_ERROR "sgdphase_add_model is missing")
+endif()
+
+add_executable(largest_eta largest_eta.cpp)
+target_link_libraries(largest_eta PRIVATE sgdphase::sgdphase)
+file(GENERATE OUTPUT program.txt CONTENT $<TARGET_FILE:sgdphase::program>)
