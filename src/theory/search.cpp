@@ -80,7 +80,7 @@ class BallSearch {
   /// that need only beat the lowest of the last few heights.
   void climb(Probe at) {
     if (!std::isfinite(at.height)) return;
-    std::array<double, 6> recent{};
+    std::array<double, 10> recent{};
     recent.fill(at.height);
     const int reserve = budget_ / 2;  // For the starts that follow.
     double step = 1 / at.slope.stableNorm();

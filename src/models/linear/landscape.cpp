@@ -37,6 +37,11 @@ class LinearLandscape final : public Landscape {
     return linear_seeds(task_, w0_, ratio, r);
   }
 
+  /// Near a minimiser the ratios have narrow valleys, which small networks can afford to follow.
+  int search_budget(Ratio /*ratio*/) const override {
+    return std::clamp<Count>(2'000'000 / (task_.shape.size() * task_.law.rank()), 200, 3000);
+  }
+
   Constants proved(double r) const override { return tighter(bounds_.on_ball(r), paper(r)); }
 
   /// The formulas are in docs/theory.md.

@@ -47,8 +47,13 @@ std::vector<Point> linear_seeds(const LinearTask& task, const Point& w0, Ratio r
 
   const double reach = r * task.backward_vectors(seeds[0]).front().stableNorm();
   const double just_enough = 1.02 * off_line(error_at(seeds[0])).norm() / reach + 1e-4;
-  for (const double share : {std::min(just_enough, 0.9), 0.5}) {
-    const Point w = moved_along(w0, upper_move, signed_r * std::sqrt(1 - square(share)));
+  // The angle shares r between the first layer (its sine) and the upper move (its cosine). Where
+  // the worst direction is hard to reach, a is least with ‖u‖ grown, which lengthens the reach.
+  std::vector<double> angles{std::asin(std::fmin(just_enough, 0.9)), std::asin(0.5)};
+  if (ratio == Ratio::a && just_enough > 0.9) angles.insert(angles.end(), {1.4, 1.7, 2.0, 2.3});
+  for (const double angle : angles) {
+    const double share = std::sin(angle);
+    const Point w = moved_along(w0, upper_move, signed_r * std::cos(angle));
     const Vector u = task.backward_vectors(w).front();
     const Vector miss = off_line(error_at(w));
     const double spare =
