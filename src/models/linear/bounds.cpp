@@ -24,16 +24,14 @@ Constants with_margin(const Constants& c) {
 }
 
 ConeMaximum noise_form(const InputLaw& law, const Matrix& Y, const Vector& y0) {
-  Matrix Q = law.noise(Y);
-  const double scale = Q.norm() + Y.norm();
-  return {std::move(Q), scale, law.eigenvalues(), y0};
+  return {law.noise(Y), Y.stableNorm(), law.eigenvalues(), y0};
 }
 
 }  // namespace
 
 LinearBounds::Forms::Forms(const InputLaw& law, const Matrix& T, const Vector& y0)
     : size(T.diagonal().maxCoeff()),
-      minus_a(-T / size, 1, law.eigenvalues(), y0),
+      minus_a(-T / size, 0, law.eigenvalues(), y0),
       b(noise_form(law, T / size, y0)),
       g(noise_form(law, Matrix(T / size) * Matrix(T / size), y0)) {}
 
@@ -62,10 +60,11 @@ LinearBounds::LinearBounds(const LinearTask& task, std::span<const double> w0,
   const Matrix scales = root.lazyProduct(root.transpose());
   const Vector theta = symmetric_eigenvalues(start.kernel().cwiseQuotient(scales));
   const double rounding = 1e-10 * theta.maxCoeff();
-  at_start_.emplace(AtStart{LayerProducts(task, w0, 0),
-      {std::sqrt(theta.minCoeff() - rounding), std::sqrt(theta.maxCoeff() + rounding)},
-      Forms(law, start.kernel(), start.error()),
-      noise_form(law, start.curvature(), start.error())});
+  at_start_.emplace(
+      AtStart{LayerProducts(task, w0, 0),
+              {std::sqrt(theta.minCoeff() - rounding), std::sqrt(theta.maxCoeff() + rounding)},
+              Forms(law, start.kernel(), start.error()),
+              noise_form(law, start.curvature(), start.error())});
 }
 
 Constants LinearBounds::on_ball(double r) const {

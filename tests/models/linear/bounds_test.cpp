@@ -87,8 +87,8 @@ TEST_CASE("the cone's maximum equals a scan of the directions that a disc reache
     CAPTURE(seed);
     RandomProblem draw(seed);
     const Vector lambda{{draw.scale(0.01, 1), draw.scale(0.01, 1)}};
-    const Vector x0{{draw.normal(), draw.normal()}};
-    const double off_diagonal = draw.normal();
+    const Vector x0{{draw.normal(), seed % 5 == 0 ? 0 : draw.normal()}};
+    const double off_diagonal = seed % 2 == 0 ? 0 : draw.normal();
     const Matrix Q{{draw.normal(), off_diagonal}, {off_diagonal, draw.normal()}};
     const double delta = draw.scale(0.01, 1.5) * x0.norm();
     double scanned = -infinity;
@@ -97,7 +97,7 @@ TEST_CASE("the cone's maximum equals a scan of the directions that a disc reache
       const Vector y = lambda.cwiseSqrt().cwiseProduct(edge).normalized();
       scanned = std::max(scanned, y.dot(Q * y));
     }
-    const double bound = ConeMaximum(Q, 1, lambda, lambda.cwiseSqrt().cwiseProduct(x0))(delta);
+    const double bound = ConeMaximum(Q, 0, lambda, lambda.cwiseSqrt().cwiseProduct(x0))(delta);
     CHECK(bound >= scanned);
     CHECK(bound <= scanned + target_gap * Q.norm());
   }

@@ -8,7 +8,7 @@ namespace sgdphase {
 /// reaches only the directions of a cone around x0, and misses Q's largest eigenvalue.
 class ConeMaximum {
  public:
-  /// `scale` is the size of the terms that Q was summed from, which sets its rounding error.
+  /// `scale` is the size of any terms that cancelled in Q, which adds to its rounding error.
   ConeMaximum(Matrix Q, double scale, const Vector& lambda, const Vector& y0);
 
   double operator()(double delta) const;
@@ -21,9 +21,10 @@ class ConeMaximum {
     double length = 0;
   };
   Direction direction(const Vector& y) const;
-  double top_eigenvalue(const Spectrum& spectrum) const;
+  double rounding(double mu) const;
 
   Matrix Q_;
+  bool diagonal_;
   double scale_;
   Vector inverse_lambda_;
   Vector axis_;      ///< Λ^−½ x0/‖x0‖, so that axis·y is x's part along x0.
