@@ -173,14 +173,12 @@ void read_table(std::istream& text, Draft& draft) {
   text.clear();
   const Count likely_rows = text.seekg(0, std::ios::end).tellg() / layout.row_bytes;
   data.inputs.reserve(std::min(most_table_numbers, likely_rows * data.dim * 5 / 4));
+  const Count table_line = layout.headers.empty() ? layout.first_line : layout.headers[0].line;
   Count comments = 0;
   CsvRows rows(text, layout.separator);
   while (const CsvRow* const row = rows.next()) {
-    if (row->line < layout.first_line && !row->open_quote) continue;
-    if (row->comment) {
-      ++comments;
-      continue;
-    }
+    if (row->comment && row->line > table_line) ++comments;
+    if (row->comment || (row->line < layout.first_line && !row->open_quote)) continue;
     check_row_shape(*row, layout);
     if (std::ssize(data.inputs) + data.dim > most_table_numbers) {
       throw InputError(

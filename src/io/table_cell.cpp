@@ -5,6 +5,7 @@
 #include <cmath>
 #include <string>
 
+#include "sgdphase/numeric/basics.hpp"
 #include "sgdphase/sweep/values.hpp"
 
 namespace sgdphase {
@@ -50,16 +51,15 @@ std::optional<double> localised_number(std::string_view cell, char mark) {
 }  // namespace
 
 std::optional<double> cell_number(std::string_view cell, char mark) {
-  std::optional<double> number = mark == '.' ? spelled_number(cell) : std::nullopt;
-  if (!number) number = localised_number(cell, mark);
-  return number && std::isfinite(*number) ? number : std::nullopt;
+  const double plain = mark == '.' ? spelled_number(cell).value_or(not_a_number) : not_a_number;
+  return std::isfinite(plain) ? plain : localised_number(cell, mark);
 }
 
 bool is_number(std::string_view cell) { return cell_number(cell, '.') || cell_number(cell, ','); }
 
 bool is_missing(std::string_view cell) {
   static constexpr auto words = std::to_array<std::string_view>(
-      {"", "NA", "N/A", "n/a", "NULL", "null", "None", "?", ".", "#N/A", "#NV", "#N/D"});
+      {"", "NA", "N/A", "n/a", "NULL", "null", "None", "?", ".", "-", "--", "#N/A", "#NV", "#N/D"});
   const bool spreadsheet_error =
       cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')) && cell.size() > 2 &&
       std::ranges::none_of(cell, [](char c) { return 'a' <= c && c <= 'z'; });

@@ -43,24 +43,37 @@ bool may_be_sample(const std::string& pattern) {
   return pattern.find('n') != pattern.npos || holds_no_text(pattern);
 }
 
-/// A row with the commonest pattern of those that hold numbers; the later one on a tie, since
-/// titles come first.
-const CsvRow& typical_sample(const std::vector<CsvRow>& rows) {
-  std::map<std::string, int> counts;
+/// A row with the commonest pattern of those that may be samples, or null. A tie goes to the one
+/// with more numbers, and then to the later, since titles come first.
+const CsvRow* typical_sample(const std::vector<CsvRow>& rows) {
+  std::map<std::string, Count> counts;
   const CsvRow* typical = nullptr;
-  int most = 0;
+  std::pair<Count, Count> best;
   for (const CsvRow& row : rows) {
     const std::string pattern = row_pattern(row);
-    if (!may_be_sample(pattern) || ++counts[pattern] < most) continue;
-    most = counts[pattern];
+    if (row.comment || !may_be_sample(pattern)) continue;
+    const std::pair<Count, Count> claim{++counts[pattern], std::ranges::count(pattern, 'n')};
+    if (claim < best) continue;
+    best = claim;
     typical = &row;
   }
-  if (typical == nullptr) {
-    throw InputError(rows.empty() ? "the table is empty"
-                                  : fmt::format("no row holds a number; line {} is {}",
-                                                rows.back().line, excerpt(rows.back().text)));
+  return typical;
+}
+
+/// The characters in numbers that a separator sets apart: in rows of the usual width, and in all.
+std::pair<Count, Count> separator_merit(std::istream& text, char separator) {
+  const std::vector<CsvRow> rows = opening_rows(text, separator);
+  const CsvRow* const typical = typical_sample(rows);
+  std::pair<Count, Count> merit;
+  for (const CsvRow& row : rows) {
+    if (row.comment || row.fields.size() < 2) continue;
+    for (const std::string& field : row.fields) {
+      if (!is_number(field)) continue;
+      if (row.fields.size() == typical->fields.size()) merit.first += std::ssize(field);
+      merit.second += std::ssize(field);
+    }
   }
-  return *typical;
+  return merit;
 }
 
 /// The index of the first sample. A damaged row counts as one, so that it is refused, not skipped.
@@ -91,14 +104,14 @@ bool is_counting_header(std::span<const CsvRow> rows) {
 
 /// Text right above the samples that is not as wide as they are may be a faulty header, or the
 /// header of one column with decimal commas.
-void refuse_misfit_header(const CsvRow& above, const CsvRow& sample, const TableLayout& layout) {
+void refuse_misfit_header(const CsvRow& above, const CsvRow& typical, const TableLayout& layout) {
   const bool several_names = above.filled() > 1 && layout.separator != ' ';
-  if (above.line + 1 < sample.line || (!several_names && above.filled() + 1 != layout.width))
+  if (above.line + 1 < layout.first_line || (!several_names && above.filled() + 1 != layout.width))
     return;
   throw InputError(fmt::format(
       "line {} has {} name(s), but line {} has {} fields. Name every column, or put # before a "
       "title{}",
-      above.line, above.filled(), sample.line, sample.filled(),
+      above.line, above.filled(), typical.line, typical.filled(),
       layout.separator == ',' ? ". Decimal commas need quotes, or semicolons between columns"
                               : ""));
 }
@@ -136,28 +149,21 @@ Count TableLayout::column_called(std::string_view word) const {
   }
   if (spelled_number(word)) return read_whole(word, 1, width) - 1;
   if (headers.empty()) {
-    throw InputError(fmt::format("no header names a column {}. Give a number from 1 to {}",
-                                 excerpt(word), width));
+    throw InputError(fmt::format(
+        "no header names a column {}. Give a number from 1 to {}, or set data.header = true",
+        excerpt(word), width));
   }
   throw InputError(fmt::format("no column is called {}; the nearest is {}", excerpt(word),
                                excerpt(nearest_word(word, headers[0].fields))));
 }
 
 char detect_separator(std::istream& text) {
-  const auto characters_in_numbers = [&text](char separator) {
-    std::size_t count = 0;
-    for (const CsvRow& row : opening_rows(text, separator)) {
-      if (row.comment || row.fields.size() < 2) continue;
-      for (const std::string& field : row.fields) count += is_number(field) ? field.size() : 0;
-    }
-    return count;
-  };
   // Spaces come last, since they also split "1 , 2" and whatever tabs split.
   char best = ',';
-  std::size_t most = 0;
+  std::pair<Count, Count> most;
   for (const char separator : {'\t', ';', ',', '|', ' '}) {
-    if (const std::size_t count = characters_in_numbers(separator); count > most) {
-      most = count;
+    if (const auto merit = separator_merit(text, separator); merit > most) {
+      most = merit;
       best = separator;
     }
   }
@@ -170,7 +176,13 @@ TableLayout detect_layout(std::istream& text, Header header) {
   const std::vector<CsvRow> opening = opening_rows(text, layout.separator);
   std::vector<CsvRow> rows = opening;
   std::erase_if(rows, [](const CsvRow& row) { return row.comment; });
-  const CsvRow& typical = typical_sample(rows);
+  const CsvRow* const found = typical_sample(rows);
+  if (found == nullptr) {
+    throw InputError(rows.empty() ? "the table is empty"
+                                  : fmt::format("no row holds a number; line {} is {}",
+                                                rows.back().line, excerpt(rows.back().text)));
+  }
+  const CsvRow& typical = *found;
   const std::size_t first = first_sample(rows, typical);
   layout.first_line = rows[first].line;
   layout.width = typical.filled();
@@ -189,7 +201,7 @@ TableLayout detect_layout(std::istream& text, Header header) {
   std::ranges::stable_sort(layout.headers, std::greater{}, names_in);
   if (!layout.headers.empty() || header == Header::absent) return layout;
 
-  if (first > 0) refuse_misfit_header(rows[first - 1], rows[first], layout);
+  if (first > 0) refuse_misfit_header(rows[first - 1], typical, layout);
   // NumPy writes its header as a comment.
   const auto above = std::ranges::find(opening, layout.first_line - 1, &CsvRow::line);
   if (above != opening.end() && !may_be_sample(row_pattern(*above))) take_if_header(*above);

@@ -6,6 +6,7 @@
 
 #include "sgdphase/paths/estimates.hpp"
 #include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/sweep/keys.hpp"
 
 namespace sgdphase {
 namespace {
@@ -24,7 +25,8 @@ Ensemble ensemble_at(const Spec& spec, Site site, double eta) {
   return ensemble;
 }
 
-void refuse_overflow(const Axes& axes, Site site, const Origin& origin) {
+void refuse_overflow(const Spec& spec, Site site, const Origin& origin) {
+  const Axes& axes = spec.grid;
   const auto refusal = [&](std::string_view keys, std::string_view cause) {
     return InputError(fmt::format("{}: at N = {}, gamma = {}, depth = {}, {}", keys, site.N,
                                   site.gamma, site.depth, cause));
@@ -37,6 +39,13 @@ void refuse_overflow(const Axes& axes, Site site, const Origin& origin) {
                     "constants to fit a double; lower these keys or the scale of the data "
                     "(data.spectrum, data.beta, data.standardize)",
                     origin.loss, origin.sharpness));
+  }
+  // A start from a file, or of a user's model, may really be flat.
+  if (is_network(spec.model.kind) && spec.model.init != Init::file &&
+      square(origin.sharpness) == 0) {
+    throw refusal("grid.N, grid.gamma, grid.depth",
+                  "the sharpness is too small for the constants to fit a double; gamma near "
+                  "1/model.width suits any depth");
   }
   const double r = absolute_radius(axes, site, axes.r.back());
   if (!std::isfinite(std::pow(r, 4 * site.depth))) {
@@ -70,7 +79,7 @@ Origin survey(const Model& model, const Spec& spec, Count index) {
   const Site site = site_at(spec.grid, index);
   const Start start = model.start(site);
   Origin origin{start.loss, start.sharpness};
-  refuse_overflow(spec.grid, site, origin);
+  refuse_overflow(spec, site, origin);
   if (spec.paths.count == 0) return origin;
 
   const auto simulator = model.simulator(site);

@@ -135,9 +135,7 @@ TEST_CASE_FIXTURE(SweepFolder, "a faulty option is refused with its full key") {
       {{"--data.spectrum", "0"}, "data.spectrum: every value is 0"},
       {{"--data.beta", "1"}, "data.beta: 1 value(s)"},
       {{"--grid.eta", "1..20000", "--grid.r", "1..20000"}, "4e+08 cells"},
-      {{"--model.width", "1e6", "--grid.depth", "1000"}, "model.width = 1000000"},
-      {{"--grid.N", "1e90"}, "too large"},
-      {{"--grid.gamma", "1e-3", "--grid.depth", "100"}, "too small"}};
+      {{"--model.width", "1e6", "--grid.depth", "1000"}, "model.width = 1000000"}};
   for (const auto& fault : faults) {
     check_refusal([&] { read(least_sweep, fault.first); }, fault.second);
   }

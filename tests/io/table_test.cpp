@@ -66,6 +66,9 @@ TEST_CASE("a faulty or ambiguous table is refused with its place") {
       {"a,b\r\n\r\nNA,NA\r\n3,4\r\n", "line 3, column 1 ('a'): 'NA' is a missing"},
       {"a,b\n#DIV/0!,2\n3,4\n", "line 2, column 1 ('a'): '#DIV/0!' is a missing"},
       {"a\n1\n\"\"\n2\n", "line 3, column 1 ('a'): the value is missing"},
+      {"a,b\n-,-\n3,4\n", "line 2, column 1 ('a'): '-' is a missing"},
+      {"a  b\n1  2\n3\n", "line 3, column 2"},
+      {"a,b\n1,2,\n3,4,5\n", "line 3 has 3"},
       {"a,b\n1,inf\n3,4\n", "line 2, column 2"},
       {"a,b\n1,1e40\n3,4\n", "beyond the limit"},
       {"a,b\n1,red\n3,blue\n", "leave the column out of data.columns"},
@@ -74,7 +77,7 @@ TEST_CASE("a faulty or ambiguous table is refused with its place") {
       {"1\n3,4\n5,6\n", "line 1, column 2"},
       {"a,b\n1,2,9\n3,4\n5,6\n", "line 2, column 3"},
       {"a,b\n1,2\na,b\n5,6\n", "line 3, column 1"},
-      {"a,b\n1,2,3\n4,5,6\n", "line 1 has 2 name(s), but line 2 has 3"},
+      {"a,b\n1,2,3\n4,5,6\n", "line 1 has 2 name(s), but line 3 has 3"},
       {"a\n1,5\n2,5\n", "Decimal commas"},
       {"a\tb\n1,234\t2\n", "may be 1234 or 1.234"},
       {"a;b\n1.234;2\n", "may be 1.234 or 1234"},
@@ -84,6 +87,11 @@ TEST_CASE("a faulty or ambiguous table is refused with its place") {
       {"a,b\n", "no row holds a number"},
       {"\n", "empty"}};
   for (const auto& fault : faults) check_refusal([&] { table_from(fault.first); }, fault.second);
+}
+
+TEST_CASE("numbers in a title do not choose the separator") {
+  CHECK(table_from("Results 2024\na,b\n1,2\n").data.inputs == std::vector<double>{1, 2});
+  CHECK(table_from("Run 1000 of 2000\na,b\n1,2\n3,4\n").data.dim == 2);
 }
 
 TEST_CASE("a stray quote in an unused column cannot swallow rows") {
@@ -122,8 +130,8 @@ TEST_CASE("data.header settles a first line of numbers") {
 }
 
 TEST_CASE("every skipped line is reported") {
-  CHECK(table_from("Title\na,b\nm,kg\n1,2\n#3,4\n5,6\n").notes ==
-        std::vector<std::string>{"data.file: 2 sample(s) of 2 input(s), from line 4; 2 line(s) of "
+  CHECK(table_from("Title\na,b\nm,kg\n#1,2\n3,4\n5,6\n").notes ==
+        std::vector<std::string>{"data.file: 2 sample(s) of 2 input(s), from line 5; 2 line(s) of "
                                  "text above them skipped; 1 # comment(s) among them skipped"});
 }
 
@@ -166,6 +174,7 @@ TEST_CASE("lines are counted right wherever a block ends") {
 TEST_CASE("weights may be laid out as their matrices are") {
   const std::vector<double> weights{1, 2, 3, 4, 0.5, 6};
   CHECK(weights_from("# W1\n1 2\n3 4\n\n# W2\n0.5\n6\n") == weights);
+  CHECK(weights_from("1\n2\n3\n4 0.5 6\n") == weights);
   CHECK(weights_from("w\n1\n2\n3\n4\n0.5\n6\n") == weights);
   CHECK(weights_from("1;2;3;4;0,5;6\n") == weights);
   check_refusal([] { weights_from("1,2\n3,x\n"); }, "line 2, column 2");

@@ -12,7 +12,7 @@ inline constexpr Count most_paths = 100'000'000'000;
 inline constexpr Count most_table_numbers = 250'000'000;
 inline constexpr Count most_file_bytes = 4'000'000'000;
 
-/// Each throws InputError if the sweep is too large for memory or for a double.
+// Each throws InputError beyond a limit.
 void check_grid_size(const Axes& grid);
 void check_network_size(const Spec& spec);
 
