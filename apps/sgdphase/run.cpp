@@ -92,15 +92,26 @@ void finish_run(const Grid& grid, const std::filesystem::path& output, const Run
   const PathSettings& settings = grid.spec().paths;
   auto file = hdf5::File::open_shared(output, MPI_COMM_SELF);
   ResultFile results(file, settings);
-  print_cautions(conclude(results, settings), settings);
+  const Cautions cautions = conclude(results, settings);
   file.flush();
+  print_cautions(cautions, settings);
   if (summary.finished) {
+    // A network file system may fail a write only when the file is closed.
+    if (cautions.missing > 0) {
+      throw std::runtime_error(fmt::format(
+          "{}: {} cells did not reach the disk, which may be full; the same command resumes",
+          output.string(), cautions.missing));
+    }
+    std::filesystem::remove(backup_path(output));
     fmt::print(stderr, "Finished {} in {}, {:.1f}% of it computing\n", output.string(),
                duration_text(time.seconds()),
                100 * summary.computing_seconds / (time.seconds() * world::size()));
   } else {
     fmt::print(stderr, "Stopped with {} of {} cells in {}; the same command resumes\n",
-               summary.cells_done, grid.cells(), output.string());
+               grid.cells() - cautions.missing, grid.cells(), output.string());
+    if (const auto backup = backup_path(output); exists(backup)) {
+      fmt::print(stderr, "Until it finishes, {} holds the earlier results\n", backup.string());
+    }
   }
 }
 

@@ -111,7 +111,7 @@ class Master {
     post_.send_stop();
     for (const Checkpoint& checkpoint : scheduler_.checkpoints()) results_.write(checkpoint);
     progress.clear();
-    return {scheduler_.finished(), scheduler_.cells_done(), computing_seconds_};
+    return {scheduler_.finished(), computing_seconds_};
   }
 
  private:

@@ -97,7 +97,7 @@ void together(const std::function<void()>& step) {
 }
 
 void abort(const std::string& message) {
-  fmt::print(stderr, "sgdphase: {}\n", message);
+  std::fprintf(stderr, "sgdphase: %s\n", message.c_str());  // Cannot throw, even on a full disk.
   if (size() > 1) MPI_Abort(MPI_COMM_WORLD, 1);
   std::_Exit(1);
 }

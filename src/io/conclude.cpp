@@ -42,6 +42,7 @@ Cautions conclude(ResultFile& results, const PathSettings& settings) {
     const auto cells = [&](const char* name) {
       return results.read(name, first * per_site, sites * per_site);
     };
+    cautions.missing += std::ranges::count(cells("done"), 0);
     cautions.violations += std::ranges::count(cells("violation"), 1);
     if (settings.check) cautions.step_matters += std::ranges::count(cells("step_matters"), 1);
     if (!settings.rare) return;

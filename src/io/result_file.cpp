@@ -110,7 +110,9 @@ Count ResultFile::bytes_needed(const GridSize& size, const PathSettings& setting
 }
 
 ResultFile::ResultFile(const hdf5::File& file, const PathSettings& settings) : settings_(settings) {
-  for (const std::string& name : file.names()) variables_.emplace(name, file.variable(name));
+  std::vector<std::string> names{"tally", "ball_checksum", "ensemble_checksum"};
+  for (const Field* field : fields_of(settings)) names.emplace_back(field->name);
+  for (const std::string& name : names) variables_.emplace(name, file.variable(name));
   size_ = {file.variable("f0").size(), file.variable("eta").size(), file.variable("r").size()};
   words_ = file.variable("word").size() - 1;
 }

@@ -85,11 +85,31 @@ struct CarryOver {
   }
 };
 
-hdf5::File open_to_resume(const std::filesystem::path& path) try {
-  return open_product(path, "sweep");
-} catch (const InputError& error) {
-  throw InputError(
-      fmt::format("{}. Choose another --output, or replace it with --overwrite", error.what()));
+/// A result file that a sweep can go on from.
+struct OldResult {
+  hdf5::File file;
+  Changes changes;
+  ResultFile results;
+  ResultFile::Contents contents;
+};
+
+OldResult open_old_result(const std::filesystem::path& path, const Grid& grid) {
+  constexpr auto remedy = "Choose another --output, or start afresh with --overwrite";
+  try {
+    auto file = open_product(path, "sweep");
+    Changes changes = compare_sweeps(file, grid);
+    if (!changes.conflicts.empty()) {
+      throw InputError(fmt::format("{} holds results of another sweep: {}", path.string(),
+                                   fmt::join(changes.conflicts, "; ")));
+    }
+    ResultFile results(file, grid.spec().paths);
+    auto contents = results.verify();
+    return {std::move(file), std::move(changes), std::move(results), std::move(contents)};
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}. {}", error.what(), remedy));
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("{} is damaged ({}). {}", path.string(), error.what(), remedy));
+  }
 }
 
 }  // namespace
@@ -104,30 +124,29 @@ Stored prepare_result(const std::filesystem::path& path, const Grid& grid,
     return Stored::nothing(grid);
   }
 
-  const auto file = open_to_resume(path);
-  const Changes changes = compare_sweeps(file, grid);
-  if (!changes.conflicts.empty()) {
-    throw InputError(fmt::format(
-        "{} holds results of another sweep: {}. Choose another --output, or start afresh with "
-        "--overwrite",
-        path.string(), fmt::join(changes.conflicts, "; ")));
-  }
-  const ResultFile old_results(file, grid.spec().paths);
-  auto [intact, damaged] = old_results.verify();
-
-  std::istringstream listed(file.text("instruction_sets"));
+  OldResult old = open_old_result(path, grid);
+  Stored& intact = old.contents.intact;
+  std::istringstream listed(old.file.text("instruction_sets"));
   const std::set<std::string> used(std::istream_iterator<std::string>(listed), {});
-  const bool finished = std::ranges::count(intact.done, false) == 0;
-  const bool new_set = !finished && !std::ranges::includes(used, instruction_sets);
-  if (!changes.grown && damaged == 0 && !new_set) return std::move(intact);
+  const Count done = std::ranges::count(intact.done, true);
+  const bool new_set = done < grid.ensembles() && !std::ranges::includes(used, instruction_sets);
+  if (!old.changes.grown && old.contents.damaged == 0 && !new_set) return std::move(intact);
 
   instruction_sets.insert(used.begin(), used.end());
-  CarryOver carry{grid, changes, old_results};
-  create_result(path, grid, instruction_sets, [&, &intact = intact](ResultFile& results) {
+  CarryOver carry{grid, old.changes, old.results};
+  create_result(path, grid, instruction_sets, [&](ResultFile& results) {
     carry.balls(intact, results);
     carry.ensembles(results);
+    // A mistyped paths.count must not put finished results out of reach. An older backup stays.
+    if (std::error_code ignored; std::ranges::count(carry.stored.done, true) < done) {
+      create_hard_link(output_target(path), backup_path(path), ignored);
+    }
   });
   return std::move(carry.stored);
+}
+
+std::filesystem::path backup_path(const std::filesystem::path& path) {
+  return output_target(path) += ".before-extension";
 }
 
 }  // namespace sgdphase

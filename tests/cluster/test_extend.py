@@ -57,6 +57,23 @@ def test_more_paths_go_on_from_the_stored_ones(sgdphase, run_sweep, sweep, outpu
     assert surplus.any() and (surplus == planted.n_steps - own.n_steps).all()
 
 
+def test_reopened_results_stay_readable_until_the_extension_ends(sgdphase, sweep, output):
+    sgdphase("run", sweep, "-o", output)
+    before, backup = output.read_bytes(), output.with_name("out.h5.before-extension")
+    more = ["run", sweep, "-o", output, "--paths.count=200"]
+    assert backup.name in sgdphase(*more, "--time-limit=1e-9", status=75).stderr
+    assert backup.read_bytes() == before
+    sgdphase(*more)
+    assert not backup.exists()
+
+
+def test_a_file_that_lacks_a_variable_is_refused(sgdphase, sweep, output):
+    sgdphase("run", sweep, "-o", output)
+    with h5py.File(output, "r+") as file:
+        del file["phase"]
+    assert "out.h5 is damaged" in sgdphase("run", sweep, "-o", output, status=2).stderr
+
+
 def test_a_finished_sweep_stays_as_it_is(sgdphase, sweep, output):
     sgdphase("run", sweep, "-o", output)
     before = output.read_bytes()

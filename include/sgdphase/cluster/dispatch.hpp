@@ -9,7 +9,7 @@ namespace sgdphase {
 /// How a run went. Known on rank 0 only.
 struct RunSummary {
   bool finished = false;
-  Count cells_done = 0;
+
   double computing_seconds = 0;  ///< Over all ranks.
 };
 

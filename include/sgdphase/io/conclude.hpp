@@ -4,8 +4,9 @@
 
 namespace sgdphase {
 
-/// How many finished cells deserve a second look.
+/// How many cells deserve a second look.
 struct Cautions {
+  Count missing = 0;
   Count violations = 0;
   Count step_matters = 0;
   Count unreliable_rare = 0;

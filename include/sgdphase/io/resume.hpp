@@ -17,4 +17,7 @@ namespace sgdphase {
 Stored prepare_result(const std::filesystem::path& path, const Grid& grid,
                       std::set<std::string> instruction_sets, bool overwrite);
 
+/// Where prepare_result() keeps the old file if more paths or radii reopen its finished cells.
+std::filesystem::path backup_path(const std::filesystem::path& path);
+
 }  // namespace sgdphase
