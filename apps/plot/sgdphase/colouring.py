@@ -63,8 +63,8 @@ class Colouring:
             bar.ax.tick_params(length=0)
         elif isinstance(self.norm, SymLogNorm):
             ticks = bar.get_ticks()
-            apart = np.abs(self.norm(ticks) - self.norm(0.0)) > 0.08
-            bar.set_ticks(list(ticks[apart | (ticks == 0)]))
+            from_zero = np.arange(len(ticks)) - np.abs(ticks).argmin()
+            bar.set_ticks(list(ticks[from_zero % (len(ticks) // 8 + 1) == 0]))
         elif not isinstance(self.norm, LogNorm):
             bar.locator = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
 

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from . import regions
-from .colouring import colouring
-from .labels import number, position_off, variable_label
-from .result import Array, Mask, choose, flags, has_paths, table, variables
+from .colouring import Colouring, colouring
+from .labels import number, position, variable_label
+from .result import AXES, Array, Mask, choose, flags, has_paths, table, variables
 from .ruler import Ruler
 from .style import BLUE, GREEN, GREY, INK, SKY, VERMILION, Look, axes_or_current
 from .view import make_view
@@ -43,10 +43,12 @@ class _Curves:
             return
         joined = shown & (self.x.values >= self.x.gap)
         alone = shown & ~(joined & (np.r_[False, joined[:-1]] | np.r_[joined[1:], False]))
-        look |= {"color": colour, "markevery": self.stride}
+        look = {"color": colour, "markevery": self.stride, **look}
         self.ax.plot(self.x.values, np.where(joined, values, np.nan), label=label, **look)
         self.ax.plot(
-            self.x.values[alone], values[alone], **{"marker": "_", **look, "linestyle": ""}
+            self.x.values[alone],
+            values[alone],
+            **{"marker": "_", **look, "linestyle": "", "markevery": 1},
         )
 
     def points(self, names: tuple[str, str, str], where: Mask, label: str, **look: Any) -> None:
@@ -55,7 +57,7 @@ class _Curves:
         if shown.size:
             estimate, lower, upper = (self[name][shown] for name in names)
             errors = np.abs([estimate - lower, upper - estimate])
-            look |= {"linestyle": "", "elinewidth": 0.7, "markeredgewidth": 0.7, "zorder": 2.4}
+            look = {"linestyle": "", "elinewidth": 0.7, "mew": 0.7, "zorder": 2.4, **look}
             self.ax.errorbar(self.x.values[shown], estimate, errors, label=label, **look)
 
     def enclosure(self, name: str, proved: str, symbol: str) -> None:
@@ -89,7 +91,7 @@ def _curves(result: xr.Dataset, ax: Axes | None, x: str | None, variable: str = 
     ruler = Ruler(view.result, view.along[0] if view.along else "eta")
     ax = axes_or_current(ax)
     ruler.apply(ax, "x")
-    ax.set_title(position_off(view.result, [ruler.axis]))
+    ax.set_title(position(view.result, view.fixed))
     return _Curves(view.result, ax, ruler)
 
 
@@ -121,12 +123,12 @@ def plot_exit(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = Non
     curves.points(counted, share > 0, "observed, with 95% limits", marker="o", ms=2.5, color=BLUE)
     none = np.where(share == 0, curves["exit_upper"], np.nan)
     look: Look = {"marker": "v", "linestyle": "", "mfc": "white", "mew": 0.7}
-    curves.line(none, "no exit seen: upper limit", BLUE, **look)
+    curves.line(none, "no exit seen: upper limit", BLUE, markevery=0.025, **look)
     lowest = [curves[name] for name in ("exit_lower", "exit_upper", "p_lower")]
     if "exit_rare" in result:
         rare = ("exit_rare", "exit_rare_lower", "exit_rare_upper")
         found, reliable = curves["exit_rare"] > 0, curves["exit_rare_reliable"] == 1
-        look = {"marker": "D", "markersize": 2.5, "color": INK}
+        look = {"marker": "D", "markersize": 3.4, "color": INK, "zorder": 2.3}
         curves.points(rare, found & reliable, "rare-event estimate", **look)
         curves.points(rare, found & ~reliable, "rare-event estimate, unreliable", mfc="w", **look)
         lowest.append(curves["exit_rare"])
@@ -134,7 +136,7 @@ def plot_exit(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = Non
     # p_sharp soon falls below anything observed, so it is left to run off the bottom.
     values = np.concatenate([*lowest, [1e-2]])
     bottom = values[values > 0].min() / 30
-    ax.set_ylim(bottom, bottom**-0.06)
+    ax.set_ylim(bottom, min(bottom**-0.06, 5))
     return ax
 
 
@@ -156,12 +158,17 @@ def plot_rate(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = Non
 
 
 def plot_variable(
-    result: xr.Dataset, variable: str, ax: Axes | None = None, *, x: str | None = None
+    result: xr.Dataset,
+    variable: str,
+    ax: Axes | None = None,
+    *,
+    x: str | None = None,
+    colours: Colouring | None = None,
 ) -> Axes:
-    """Any variable along one axis."""
+    """Any variable along one axis, on the scale of `colours` if given."""
     variable = choose("variable", variable, variables(result))
     curves = _curves(result, ax, x, variable)
-    colours = colouring([curves.result], variable)
+    colours = colours or colouring([curves.result], variable)
     curves.ax.set(ylabel=colours.label, yscale=colours.scale)
     curves.spans(regions.MISSING)
     curves.line(curves[variable], "", BLUE, marker="o", linestyle="" if colours.names else "-")
@@ -206,7 +213,7 @@ def plot_cell(result: xr.Dataset, ax: Axes | None = None) -> Axes:
 
     verdicts = {code: meaning for meaning, code in flags(cell["theorem4"]).items()}
     verdict = verdicts[cell["theorem4"].item()].replace("_", " ")
-    ax.set(xlim=(0, 1), xlabel=f"probability (Theorem 4: {verdict})", title=position_off(cell, ()))
+    ax.set(xlim=(0, 1), xlabel=f"probability (Theorem 4: {verdict})", title=position(cell, AXES))
     ax.tick_params(axis="y", length=0)
     ax.yaxis.set_inverted(True)
     return ax

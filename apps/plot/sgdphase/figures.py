@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -17,7 +18,7 @@ from matplotlib.figure import Figure
 
 from . import curves, maps, trace
 from .colouring import Colouring, colouring
-from .labels import literal, number, position, position_off
+from .labels import literal, number, position
 from .regions import LEGEND_ORDER
 from .result import (
     AXES,
@@ -74,54 +75,67 @@ def figure(
     for result in results if variable else ():
         variable = choose("variable", str(variable), variables(result))
 
+    at = at or {}
+    shared = _shared_values([select(result, at) for result in results])
     wanted = (x, y) if kind == "diagram" else (x,)
-    shared = _shared_values([select(result, at or {}) for result in results])
-    view = make_view(results[0], wanted, panels, {**(at or {}), **shared}, variable or "phase")
+    view = make_view(results[0], wanted, panels, {**at, **shared}, variable or "phase")
     report(view)
-    views = [_same_slice(result, view, at or {}) for result in results]
-
-    colours = None
-    draw: Callable[..., Axes]
-    if len(view.along) == 2:
-        if variable or any(map(has_paths, results)):
-            colours = colouring(views, variable or "share_inside")
-        draw = partial(maps.plot_map, variable=variable) if variable else maps.plot_diagram
-        draw = partial(draw, x=view.along[0], y=view.along[1], colours=colours)
-    elif variable or view.along or kind != "diagram":
-        draw = _curve_plot(kind, variable, any(map(has_paths, results)))
-        draw = partial(draw, x=view.along[0] if view.along else None)
-    else:
-        draw = curves.plot_cell
-
-    names = _sweep_names(results)
-    parts = _panels(views, names, view.panels)
     with mpl.rc_context(STYLE):
-        fig = _grid_figure(parts, _column_count(view, len(parts)), draw, colours, width)
-        if len(view.along) == 2 and not variable:
-            # The first sweep's boundary is repeated on the others, where a small shift then shows.
-            count = len(parts) // len(views)
-            look: Look = {
-                "color": INK,
-                "dashes": (3, 2),
-                "label": rf"critical $\eta$ of {names[0]}",
-            }
-            for ax, first in zip(fig.axes[count : len(parts)], cycle(parts[:count])):
-                maps.draw_critical_line(ax, first.result, view.along[0], view.along[1], **look)
-        _add_legend(fig, fig.axes)
-        fixed = position_off(view.result, (*view.along, *view.panels))
-        if len(views) == 1 and not view.panels:
-            fig.axes[0].set_title(fixed)
-        elif fixed:
-            fig.suptitle(fixed)
-        return fig
+        slices = [_same_slice(result, view, at) for result in results]
+        return _sweep_figure(slices, view, kind, variable, width)
 
 
-def _curve_plot(kind: str, variable: str | None, paths: bool) -> Callable[..., Axes]:
+def _sweep_figure(
+    slices: list[xr.Dataset], view: View, kind: str, variable: str | None, width: float | None
+) -> Figure:
+    paths, is_map = any(map(has_paths, slices)), len(view.along) == 2
+    colours = colouring(slices, variable or "share_inside")
+    draw = _plot_for(view, kind, variable, paths, colours)
+    names = _sweep_names(slices)
+    panels = _panels(slices, names, view.panels)
+    columns = _column_count(view, len(panels))
+
+    fig = _empty_figure(len(panels), columns, width)
+    axes = list(fig.axes)
+    for panel, ax in zip(panels, axes, strict=True):
+        draw(panel.result, ax=ax).set_title(panel.title)
+    if is_map and (variable or paths):
+        colours.add_key(axes, aspect=22 * math.ceil(len(axes) / columns))
+    if is_map and not variable:
+        # The first sweep's boundary is repeated on the others, where a small shift then shows.
+        count = len(panels) // len(slices)
+        label = rf"critical $\eta$ of {names[0]}"
+        look: Look = {"color": "white", "halo": INK, "dashes": (3, 2), "label": label}
+        for ax, first in zip(axes[count:], cycle(panels[:count])):
+            maps.draw_critical_line(ax, first.result, view.along[0], view.along[1], **look)
+    if not is_map and (variable or kind == "exit"):
+        filled = [ax for ax in axes if np.isfinite(ax.dataLim.y0)]
+        limits = np.array([ax.get_ylim() for ax in filled or axes])
+        for ax in axes:
+            ax.set_ylim(limits.min(), limits.max())
+    _keep_outer_labels(axes, columns)
+    _add_legend(fig, axes)
+    if len(panels) == 1 and not view.panels:
+        axes[0].set_title(position(view.result, view.fixed))
+    elif view.fixed:
+        fig.suptitle(position(view.result, view.fixed))
+    return fig
+
+
+def _plot_for(
+    view: View, kind: str, variable: str | None, paths: bool, colours: Colouring
+) -> Callable[..., Axes]:
+    axes: dict[str, Any] = dict(zip("xy", view.along, strict=False))
     if variable:
-        return partial(curves.plot_variable, variable=variable)
+        plot = maps.plot_map if len(axes) == 2 else curves.plot_variable
+        return partial(plot, variable=variable, colours=colours, **axes)
+    if len(axes) == 2:
+        return partial(maps.plot_diagram, colours=colours, **axes)
     if kind == "rate":
-        return curves.plot_rate
-    return curves.plot_profile if kind == "diagram" and paths else curves.plot_exit
+        return partial(curves.plot_rate, **axes)
+    if kind == "diagram" and not axes:
+        return curves.plot_cell
+    return partial(curves.plot_profile if kind == "diagram" and paths else curves.plot_exit, **axes)
 
 
 def _shared_values(results: Sequence[xr.Dataset]) -> dict[str, Wanted]:
@@ -169,21 +183,17 @@ def _column_count(view: View, panels: int) -> int:
     return math.ceil(panels / math.ceil(panels / MOST_COLUMNS))
 
 
-def _grid_figure(
-    panels: list[_Panel],
-    columns: int,
-    draw: Callable[..., Axes],
-    colours: Colouring | None,
-    width: float | None,
-) -> Figure:
-    rows = math.ceil(len(panels) / columns)
+def _empty_figure(panels: int, columns: int, width: float | None) -> Figure:
+    rows = math.ceil(panels / columns)
     width = width or (4.2 if columns == 1 else max(PAGE_WIDTH, 1.3 * columns))
     panel_height = min(max(1.1 * (width - 1.2) / columns, 1.4), 2.5 if rows == 1 else 1.8)
     fig = Figure((width, rows * (panel_height + 0.25) + 0.6), layout="constrained")
-    for index, panel in enumerate(panels, 1):
-        draw(panel.result, ax=fig.add_subplot(rows, columns, index)).set_title(panel.title)
-    drawn = list(fig.axes)
+    for index in range(panels):
+        fig.add_subplot(rows, columns, index + 1)
+    return fig
 
+
+def _keep_outer_labels(drawn: Sequence[Axes], columns: int) -> None:
     same_x = len({(ax.get_xlim(), ax.get_xscale()) for ax in drawn}) == 1
     same_y = len({(ax.get_ylim(), ax.get_yscale()) for ax in drawn}) == 1
     for index, ax in enumerate(drawn):
@@ -193,9 +203,6 @@ def _grid_figure(
         if index % columns:
             ax.set_ylabel("")
             ax.tick_params(labelleft=not same_y)
-    if colours:
-        colours.add_key(drawn, aspect=22 * rows)
-    return fig
 
 
 def _trace_figure(result: xr.Dataset, width: float | None) -> Figure:

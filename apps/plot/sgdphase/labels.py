@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import xarray as xr
 
-from .result import AXES, setting
+from .result import setting
 
 _SYMBOLS = {"eta": r"\eta", "r": "r", "N": "N", "gamma": r"\gamma", "depth": "L"}
 _SCALED_SYMBOLS = {
@@ -83,8 +83,3 @@ def position(result: xr.Dataset, axes: Iterable[str]) -> str:
         + f"${_symbol(result, axis)} = {number(result[axis].item())}$"
         for axis in axes
     )
-
-
-def position_off(result: xr.Dataset, shown: Iterable[str]) -> str:
-    """The position on every axis but those shown."""
-    return position(result, [axis for axis in AXES if axis not in shown])

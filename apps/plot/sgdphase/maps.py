@@ -10,7 +10,7 @@ from matplotlib.patheffects import withStroke
 
 from . import regions
 from .colouring import Colouring, colouring
-from .labels import position_off
+from .labels import position
 from .result import Array, InputError, choose, eta_threshold, has_paths, table, variables
 from .ruler import Ruler
 from .style import VERMILION, Look, axes_or_current
@@ -32,7 +32,7 @@ def _plane(
     across, up = (Ruler(view.result, axis) for axis in view.along)
     across.apply(ax, "x")
     up.apply(ax, "y")
-    ax.set_title(position_off(view.result, view.along))
+    ax.set_title(position(view.result, view.fixed))
     return view.result, ax, across, up
 
 
@@ -93,13 +93,15 @@ def _critical_eta(result: xr.Dataset, x: str, y: str, side: str = "") -> Array:
     return eta_threshold(result, f"eta_critical{side}", across)
 
 
-def draw_critical_line(ax: Axes, result: xr.Dataset, x: str, y: str, **look: Any) -> None:
+def draw_critical_line(
+    ax: Axes, result: xr.Dataset, x: str, y: str, halo: str, **look: Any
+) -> None:
     critical = _critical_eta(result, x, y)
     if np.any(critical > 0):
         critical = np.where(critical > 0, critical, np.nan)
         points = (result[x], critical) if y == "eta" else (critical, result[y])
-        halo = withStroke(linewidth=1.5, foreground="white")
-        ax.plot(*points, linewidth=0.9, markersize=2.2, mew=0, path_effects=[halo], **look)
+        effects = [withStroke(linewidth=1.9, foreground=halo)]
+        ax.plot(*points, linewidth=1, markersize=2.2, mew=0, path_effects=effects, **look)
 
 
 def _draw_critical_eta(ax: Axes, result: xr.Dataset, x: Ruler, y: Ruler) -> None:
@@ -112,7 +114,7 @@ def _draw_critical_eta(ax: Axes, result: xr.Dataset, x: Ruler, y: Ruler) -> None
     bars = ax.vlines if eta is y else ax.hlines
     bars(across.values[seen], lower, upper, VERMILION, linewidth=min(0.6, 20 / count))
     look = {"color": VERMILION, "marker": "o" if count <= 12 else ""}
-    draw_critical_line(ax, result, x.axis, y.axis, label=CRITICAL_LABEL, **look)
+    draw_critical_line(ax, result, x.axis, y.axis, "white", label=CRITICAL_LABEL, **look)
 
 
 def plot_map(

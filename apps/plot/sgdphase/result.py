@@ -22,7 +22,11 @@ SHARES = {"share_inside": "n_converged_inside", "share_converged": "n_converged"
 _FOR_RESUMING = ("tally", "ball_checksum", "ensemble_checksum")
 _REQUIRED = {
     "sweep": (*AXES, "done", "phase", "theorem4", "n_paths", "n_converged_inside"),
-    "trace": ("time", "f", "distance", "outcome", "t", "f_bound", "tail_observed"),
+    "trace": (
+        *("time", "f", "distance", "farthest", "outcome", "t", "f_bound", "epsilon"),
+        *("tail_observed", "tail_printed", "tail_corrected", "theta_lower", "f0"),
+        *("eta_absolute", "r_absolute", "N", "gamma", "depth"),
+    ),
 }
 
 

@@ -66,13 +66,13 @@ class Ruler:
         inverse = self.scale.get_transform().inverted()
         return np.asarray(inverse.transform(first + places * (last - first)))
 
-    def ticks(self) -> Array:
+    def ticks(self, most: int = MOST_TICKS) -> Array:
         round_values = all(v == round(v) or float(f"{v:.3g}") == v for v in self.values[:9])
         roomy = np.all(np.diff(self.place(self.values)) > 0.11)
         if len(self.values) == 1 or (len(self.values) <= MOST_TICKS and round_values and roomy):
             return self.values
         low, high = self.gap or max(self.edges[0], 0), self.edges[-1]
-        ticks = self._logarithmic_ticks(low, high) if self.logarithmic else np.empty(0)
+        ticks = self._logarithmic_ticks(low, high, most) if self.logarithmic else np.empty(0)
         if len(ticks) < 2:
             locator = MaxNLocator(4, steps=[1, 2, 5, 10], integer=self.axis == "depth")
             ticks = np.asarray(locator.tick_values(low, high))
@@ -82,15 +82,15 @@ class Ruler:
         return ticks
 
     @staticmethod
-    def _logarithmic_ticks(low: float, high: float) -> Array:
+    def _logarithmic_ticks(low: float, high: float, most: int) -> Array:
         exponents = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
-        stride = np.ceil(np.log10(high / low) / MOST_TICKS)
+        stride = np.ceil(np.log10(high / low) / most)
         multiples = [1] if high > 1000 * low else [1, 3] if high > 100 * low else [1, 2, 5]
         ticks = np.outer(10 ** exponents[exponents % stride == 0], multiples).ravel()
         return np.asarray(ticks[(ticks >= low) & (ticks <= high)])
 
     def apply(self, ax: Axes, side: Literal["x", "y"]) -> None:
-        ticks = self.ticks()
+        ticks = self.ticks(MOST_TICKS if side == "y" else 5)  # Labels are wider than tall.
         scientific = any(0 < tick < 1e-3 or tick >= 1e5 for tick in ticks)
         ax.set(**{f"{side}scale": self.scale, f"{side}label": self.label})
         axis = ax.xaxis if side == "x" else ax.yaxis

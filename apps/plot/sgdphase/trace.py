@@ -5,40 +5,43 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from .labels import literal, number
+from .labels import number
 from .result import Array, flags
-from .style import BLUE, GREEN, GREY, INK, ORANGE, VERMILION, Look, axes_or_current
+from .style import BLUE, GREEN, GREY, INK, ORANGE, SKY, VERMILION, axes_or_current
 
-_PATH_LOOKS = [(BLUE, "-"), (VERMILION, "--"), (ORANGE, "-."), (GREY, ":"), (INK, ":")]
+_PATH_LOOKS = {
+    "converged inside": (BLUE, "-"),
+    "converged outside": (SKY, "--"),
+    "unconverged": (ORANGE, "-."),
+    "diverged": (VERMILION, ":"),
+    "stopped": (GREY, ":"),
+}
 
 
 def paths_by_outcome(trace: xr.Dataset, name: str) -> dict[str, tuple[Array, Array]]:
     """For each outcome, the times and values of its paths end to end, with NaN between paths."""
     time, values = (
-        np.pad(
-            trace[n].transpose("path", "sample").values, ((0, 0), (0, 1)), constant_values=np.nan
-        )
-        for n in ("time", name)
+        trace[series].pad(sample=(0, 1)).transpose("path", "sample").values
+        for series in ("time", name)
     )
-    ended = {
-        meaning: trace["outcome"].values == v for meaning, v in flags(trace["outcome"]).items()
-    }
+    ended = {meaning: trace["outcome"] == code for meaning, code in flags(trace["outcome"]).items()}
+    exited = (trace["farthest"] >= trace["r_absolute"]).any("sample")
+    ended["converged inside"] = ended["converged"] & ~exited
+    ended["converged outside"] = ended["converged"] & exited
     return {
-        meaning.replace("_", " "): (time[paths].ravel(), values[paths].ravel())
-        for meaning, paths in ended.items()
-        if paths.any()
+        outcome: (time[ended[outcome].values].ravel(), values[ended[outcome].values].ravel())
+        for outcome in _PATH_LOOKS
+        if ended[outcome].any()
     }
 
 
 def _draw_paths(trace: xr.Dataset, name: str, ax: Axes | None) -> Axes:
     ax = _time_axes(ax)
-    meanings = [meaning.replace("_", " ") for meaning in flags(trace["outcome"])]
     many = trace.sizes["path"] > 20
-    for meaning, (time, values) in paths_by_outcome(trace, name).items():
-        colour, dashes = _PATH_LOOKS[meanings.index(meaning) % len(_PATH_LOOKS)]
-        look: Look = {"color": colour, "linestyle": dashes}
-        ax.plot(time, values, lw=0.3 if many else 0.6, alpha=0.7, rasterized=many, **look)
-        ax.plot([], [], linewidth=0.8, label=f"path: {literal(meaning)}", **look)
+    for outcome, (time, values) in paths_by_outcome(trace, name).items():
+        colour, dashes = _PATH_LOOKS[outcome]
+        ax.plot(time, values, dashes, color=colour, lw=0.25 if many else 0.6, rasterized=many)
+        ax.plot([], [], dashes, color=colour, linewidth=0.8, label=outcome)
     ax.set_xlim(left=0)
     return ax
 
@@ -47,7 +50,7 @@ def _time_axes(ax: Axes | None) -> Axes:
     ax = axes_or_current(ax)
     ax.set_xlabel("time $t$")
     ax.xaxis.set_major_locator(MaxNLocator(4))
-    ax.ticklabel_format(axis="x", scilimits=(-2, 4))
+    ax.ticklabel_format(axis="x", scilimits=(-3, 4))
     return ax
 
 
@@ -73,7 +76,7 @@ def plot_distance(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
     ax = _draw_paths(trace, "distance", ax)
     radius = float(trace["r_absolute"])
     ax.axhline(radius, color=INK, linestyle=(0, (5, 2)), linewidth=0.9, label="radius $r$")
-    top = np.clip(1.05 * float(trace["distance"].max()), 1.1 * radius, 10 * radius)
+    top = np.clip(1.05 * float(trace["distance"].max()), 1.1 * radius, 20 * radius)
     ax.set(ylim=(0, top), ylabel=r"distance $\Vert w_t - w_0\Vert$")
     return ax
 
@@ -81,10 +84,10 @@ def plot_distance(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
 def plot_tail(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
     """The share of paths still farther than ε from their limit, beside the bound (7)."""
     ax = _time_axes(ax)
-    _logarithmic(ax, r"$\mathrm{P}(\Vert w_t - x^*\Vert > \varepsilon)$")
+    _logarithmic(ax, r"$\mathrm{P}(\Vert w_t - x^{\ast}\Vert > \varepsilon)$")
     observed = trace["tail_observed"].values
     if np.isfinite(observed).any():
-        label = rf"observed tail, $\varepsilon = {number(float(trace['epsilon']))}$"
+        label = rf"observed tail, $\varepsilon = {number(float(trace['epsilon']), digits=3)}$"
         ax.step(trace["t"], observed, where="post", color=INK, linewidth=1, label=label)
     else:
         ax.text(0.5, 0.5, "no path converges\ninside the ball", ha="center", transform=ax.transAxes)

@@ -22,6 +22,7 @@ class View:
     result: xr.Dataset
     along: tuple[str, ...]
     panels: tuple[str, ...]
+    fixed: tuple[str, ...]  # The other axes that matter to what is shown.
     chosen: dict[str, list[float]]  # The values kept on axes that nobody asked to cut.
 
 
@@ -101,7 +102,8 @@ def make_view(
             f"keep a few values with --at {panel_axes[0]}=A,B,C"
         )
     chosen = {axis: result[axis].values.tolist() for axis in kept if axis in relevant}
-    return View(result, along, tuple(panel_axes), chosen)
+    fixed = tuple(a for a in AXES if a in relevant and a not in (*along, *panel_axes))
+    return View(result, along, tuple(panel_axes), fixed, chosen)
 
 
 def _most_telling(result: xr.Dataset, axes: list[str]) -> dict[str, list[int]]:
