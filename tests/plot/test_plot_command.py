@@ -137,6 +137,7 @@ def editing(edit):
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "or damaged"),
         (lambda path: h5py.File(path, "w").close(), "not one that sgdphase wrote"),
         (editing(lambda file: file.attrs.modify("format_version", 2)), "version 2 is newer"),
+        (editing(lambda file: file.attrs.create("sweep", "?")), "stored sweep is unreadable"),
         (editing(lambda file: file.move("phase", "other")), "damaged: it lacks phase"),
         (editing(lambda file: file.move("p_sharp", "other")), "damaged: it lacks p_sharp"),
     ],

@@ -76,9 +76,11 @@ def figure(
         variable = choose("variable", str(variable), variables(result))
 
     at = at or {}
-    shared = _shared_values([select(result, at) for result in results])
     wanted = (x, y) if kind == "diagram" else (x,)
-    view = make_view(results[0], wanted, panels, {**at, **shared}, variable or "phase")
+    view = make_view(results[0], wanted, panels, at, variable or "phase")
+    if len(results) > 1:
+        shared = _shared_values([select(result, at) for result in results], view.along)
+        view = make_view(results[0], wanted, panels, {**at, **shared}, variable or "phase")
     report(view)
     with mpl.rc_context(STYLE):
         slices = [_same_slice(result, view, at) for result in results]
@@ -138,10 +140,10 @@ def _plot_for(
     return partial(curves.plot_profile if kind == "diagram" and paths else curves.plot_exit, **axes)
 
 
-def _shared_values(results: Sequence[xr.Dataset]) -> dict[str, Wanted]:
-    """Sweeps are compared at the same radius, γ and depth, wherever they have some in common."""
+def _shared_values(results: Sequence[xr.Dataset], along: tuple[str, ...]) -> dict[str, Wanted]:
+    """Off the axes that are drawn, sweeps are compared at values that they all have."""
     shared: dict[str, Wanted] = {}
-    for axis in ("r", "gamma", "depth") if len(results) > 1 else ():
+    for axis in set(AXES) - set(along):
         if common := set.intersection(*(set(result[axis].values) for result in results)):
             shared[axis] = sorted(common)
     for unit in ("grid.eta_unit", "grid.r_unit"):
@@ -151,7 +153,7 @@ def _shared_values(results: Sequence[xr.Dataset]) -> dict[str, Wanted]:
 
 
 def _same_slice(result: xr.Dataset, view: View, at: Mapping[str, Wanted]) -> xr.Dataset:
-    off_plot = {axis: view.result[axis].values.tolist() for axis in AXES if axis not in view.along}
+    off_plot = {axis: view.result[axis].values.tolist() for axis in (*view.fixed, *view.panels)}
     try:
         return select(select(result, at), off_plot)
     except InputError as error:

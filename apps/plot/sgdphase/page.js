@@ -4,7 +4,7 @@ const CONFIG = { responsive: true, displaylogo: false, showSendToCloud: false };
 const LAYOUT = {
   margin: { t: 30, r: 10, b: 50, l: 70 },
   font: { family: "system-ui, sans-serif", size: 13 },
-  legend: { orientation: "h", y: -0.14 },
+  legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom" },
   colorway: ["#0072b2", "#d55e00", "#00694d", "#e69f00", "#8c8c8c"],
 };
 

@@ -184,17 +184,21 @@ def _trace_plots(trace: xr.Dataset) -> list[dict[str, Any]]:
     def paths(name: str) -> list[dict[str, Any]]:
         return [curve(end, *points, 0.7) for end, points in paths_by_outcome(trace, name).items()]
 
-    def stored(name: str, label: str) -> dict[str, Any]:
-        return curve(label, trace["t"].values, trace[name].broadcast_like(trace["t"]).values)
+    def stored(labels: dict[str, str]) -> list[dict[str, Any]]:
+        return [
+            curve(label, trace["t"].values, trace[name].broadcast_like(trace["t"]).values)
+            for name, label in labels.items()
+            if np.isfinite(trace[name]).any()
+        ]
 
-    tails = [
-        stored("tail_observed", "observed"),
-        stored("tail_printed", "(7) as printed"),
-        stored("tail_corrected", "(7) corrected"),
-    ]
+    tails = {
+        "tail_observed": "observed",
+        "tail_printed": "(7) as printed",
+        "tail_corrected": "(7) corrected",
+    }
     plots = [
-        ("f", "log", [*paths("f"), stored("f_bound", "f(w₀) exp(−θt)")]),
-        ("‖w − w₀‖", "linear", [*paths("distance"), stored("r_absolute", "radius r")]),
-        (f"P(‖w − x*‖ > {float(trace['epsilon']):.3g})", "log", tails),
+        ("f", "log", paths("f") + stored({"f_bound": "f(w₀) exp(−θt)"})),
+        ("‖w − w₀‖", "linear", paths("distance") + stored({"r_absolute": "radius r"})),
+        (f"P(‖w − x*‖ > {float(trace['epsilon']):.3g})", "log", stored(tails)),
     ]
     return [{"label": label, "scale": scale, "curves": curves} for label, scale, curves in plots]

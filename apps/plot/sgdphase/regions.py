@@ -101,7 +101,7 @@ LEAVES = Region(
     "leaves the ball (not followed)", _phase("leaves_ball"), "#6f80b0", "---", ground=NIGHT
 )
 LOST = Region("does not converge", _phase("does_not_converge"), NIGHT, ground=NIGHT)
-NOT_SIMULATED = Region("not simulated", _not_simulated, GREY, "|||", fill="white")
+NOT_SIMULATED = Region("not simulated", _not_simulated, GREY, "|||", ground="white")
 MISSING = Region("not computed", _not_computed, "white", "+++", fill="#b4b4b4")
 
 THEORY = (PAPER, PROVED, UNDECIDED)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+import h5py
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
@@ -48,6 +49,8 @@ def open(path: str | os.PathLike[str]) -> xr.Dataset:
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file")
     try:
+        with h5py.File(path) as file:
+            dict(file.attrs)  # Where these are damaged, h5netcdf prints a traceback of its own.
         result = xr.open_dataset(
             Path(path), engine="h5netcdf", phony_dims="sort", decode_timedelta=False
         )
@@ -93,7 +96,10 @@ def has_paths(result: xr.Dataset) -> bool:
 def setting(result: xr.Dataset, key: str) -> str:
     """The value of a key such as "paths.dynamics" in the stored sweep; empty if it has none."""
     sweep = configparser.ConfigParser(interpolation=None, strict=False)
-    sweep.read_string(result.attrs.get("sweep", ""))
+    try:
+        sweep.read_string(result.attrs.get("sweep", ""))
+    except configparser.Error as error:
+        raise InputError(f"{file_name(result)}: damaged: its stored sweep is unreadable") from error
     section, name = key.split(".")
     return sweep.get(section, name, fallback="")
 

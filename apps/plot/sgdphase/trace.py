@@ -54,20 +54,24 @@ def _time_axes(ax: Axes | None) -> Axes:
     return ax
 
 
-def _logarithmic(ax: Axes, label: str) -> None:
-    ax.set(yscale="log", ylabel=label)
+def _logarithmic(ax: Axes) -> None:
+    ax.set_yscale("log")
     ax.yaxis.set_minor_locator(NullLocator())
 
 
 def plot_loss(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
     """f along each path, beside the decay at the proved rate θ."""
     ax = _draw_paths(trace, "f", ax)
-    _logarithmic(ax, "loss $f(w_t)$")
+    ax.set_ylabel("loss $f(w_t)$")
+    if trace["f0"] == 0:
+        return ax
+    _logarithmic(ax)
     if trace["theta_lower"] > 0:
         label = r"$f(w_0)\,e^{-\theta t}$"
         ax.plot(trace["t"], trace["f_bound"], color=GREEN, linewidth=1.6, label=label)
     # A path that blows up would flatten all the others.
-    ax.set_ylim(top=min(ax.get_ylim()[1], 1e8 * float(trace["f0"])) or 1)
+    loss = trace["f"].where(trace["f"] > 0)
+    ax.set_ylim(float(loss.min()) / 5, 5 * min(float(loss.max()), 1e8 * float(trace["f0"])))
     return ax
 
 
@@ -84,7 +88,8 @@ def plot_distance(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
 def plot_tail(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
     """The share of paths still farther than ε from their limit, beside the bound (7)."""
     ax = _time_axes(ax)
-    _logarithmic(ax, r"$\mathrm{P}(\Vert w_t - x^{\ast}\Vert > \varepsilon)$")
+    _logarithmic(ax)
+    ax.set_ylabel(r"$\mathrm{P}(\Vert w_t - x^{\ast}\Vert > \varepsilon)$")
     observed = trace["tail_observed"].values
     if np.isfinite(observed).any():
         label = rf"observed tail, $\varepsilon = {number(float(trace['epsilon']), digits=3)}$"
