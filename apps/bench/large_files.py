@@ -1,6 +1,6 @@
-"""CPU seconds to read a million-row table, and to summarise and export a million-cell result.
+"""CPU seconds to read a million-row table, and to summarise, export and draw a million cells.
 
-Usage: large_files.py SGDPHASE
+Usage: large_files.py SGDPHASE, with the package of apps/plot installed
 """
 
 import resource
@@ -65,6 +65,10 @@ def main(program: str) -> int:
         cpu_seconds(*run, *MILLION_CELLS)
         timings.append(("summary", cpu_seconds(program, "summary", result), 1.0))
         timings.append(("export", cpu_seconds(program, "export", result), 10.0))
+        cpu_seconds(*run, *MILLION_CELLS[:-1], "--paths.count=1")
+        for name in ("figure.png", "figure.pdf"):
+            drawing = cpu_seconds(sys.executable, "-m", "sgdphase", result, f"-o{scratch}/{name}")
+            timings.append((name, drawing, 5.0))
     for name, seconds, target in timings:
         print(f"{name:16}{seconds:6.2f} s" + (f"  (target {target:g})" if target < np.inf else ""))
     return int(any(seconds > target for _, seconds, target in timings))

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+import xarray as xr
 
 from sgdphase.command import main as sgdphase_plot
 
@@ -25,7 +26,7 @@ PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.re
 @pytest.fixture(scope="module")
 def example(sgdphase, tmp_path_factory):
     output = tmp_path_factory.mktemp("example") / "example.h5"
-    sgdphase("run", ROOT / "jobs/example.ini", "-o", output, "--paths.count", 1)
+    sgdphase("run", ROOT / "jobs/example.ini", "-o", output, "--paths.count", 3)
     return output
 
 
@@ -53,6 +54,16 @@ def test_the_examples_of_a_page_run(page, example, program, tmp_path, monkeypatc
             exec(compile(text, page.name, "exec"), names)
         else:
             run_commands(text)
+
+
+def test_the_example_has_every_phase_and_region_that_its_figure_is_said_to_show(example):
+    result = xr.load_dataset(example)
+    meanings = dict(zip(result.phase.flag_values, result.phase.flag_meanings.split(), strict=True))
+    phases = {meanings[value] for value in result.phase.values.flat}
+    assert phases == {"guaranteed", "converges_inside", "converges_outside", "does_not_converge"}
+    assert 0 < (result.theorem4_paper == 1).sum() < (result.theorem4 == 1).sum()
+    assert (result.theorem4 == -1).any()
+    assert (result.violation == 0).all()
 
 
 def test_the_tutorial_is_among_the_pages_that_run():
