@@ -40,7 +40,7 @@ class EllipticalNoise final : public Noise<T> {
 
   void draw(const T* z, T* out) override {
     const T side = sqrt(kappa_ * loss_[0]);
-    const double stretch = std::sqrt(std::max(kappa_ * (kappa_ + excess_), 0.0)) - kappa_;
+    const double stretch = std::sqrt(kappa_ * (kappa_ + excess_)) - kappa_;
     const T along = stretch * dot(y_[0], z, dim_) / (side + tiny);
     for (int k = 0; k < dim_; ++k) out[k] = side * z[k] + along * y_[0][k];
   }
@@ -56,7 +56,7 @@ class EllipticalNoise final : public Noise<T> {
     }
     const T v = kappa_ * max(aa - 2.0 * bb, 1e-6 * (aa + bb) + tiny);
     const T weight = excess_ / v;
-    const T along_a = sqrt(max(1.0 + weight * aa, T(1e-12)));
+    const T along_a = sqrt(1.0 + weight * aa);
     const T inverse = 1.0 / (along_a * (1.0 + along_a));
     const T alpha = weight * along_a * inverse;
     const T shift = weight * inverse * ab;  // g = b − shift · a
@@ -95,7 +95,7 @@ class DenseNoise final : public Noise<T> {
     for (int i = 0; i < dim_; ++i) {
       for (int j = 0; j <= i; ++j) C[row(i) + j] = y[i] * y[j];
     }
-    if (inputs_.law == Law::rademacher) {
+    if (inputs_.law != Law::file) {
       for (int i = 0; i < dim_; ++i) C[row(i) + i] = loss - C[row(i) + i];
     } else if (inputs_.fourth_moments.empty()) {
       from_rows(y, C);
@@ -183,7 +183,9 @@ class DenseNoise final : public Noise<T> {
 
 template <class T>
 std::unique_ptr<Noise<T>> make_noise(const WhitenedInputs& inputs) {
-  if (inputs.law == Law::file || inputs.law == Law::rademacher) {
+  // The sphere in one dimension is Rademacher's law.
+  if (inputs.law == Law::file || inputs.law == Law::rademacher ||
+      (inputs.law == Law::sphere && inputs.full_dim == 1)) {
     return std::make_unique<DenseNoise<T>>(inputs);
   }
   return std::make_unique<EllipticalNoise<T>>(inputs);

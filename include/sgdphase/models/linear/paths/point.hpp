@@ -4,6 +4,7 @@
 #include "sgdphase/models/linear/paths/system.hpp"
 #include "sgdphase/models/linear/paths/tangent.hpp"
 #include "sgdphase/paths/batch.hpp"
+#include "sgdphase/paths/step_control.hpp"
 
 namespace sgdphase {
 
@@ -16,7 +17,7 @@ struct LinearRates {
   T load;      ///< Below 1, every mode is stable in mean square.
   T slowness;  ///< αᵀSα / (λ_max ‖α‖²): multiplies them all for the direction of α.
 
-  T relaxation() const { return slowness * (decay + bending + noise); }
+  T relaxation() const { return slowness * (decay + bending + noise) + least_rate; }
 };
 
 /// A point of a path of the linear network: its error, and the moves that start from it.
