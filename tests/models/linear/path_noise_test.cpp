@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "sgdphase/models/linear/paths/noise.hpp"
+#include "sgdphase/models/linear/paths/make_noise.hpp"
 #include "sgdphase/problem/input_law.hpp"
 
 namespace sgdphase {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sgdphase/models/linear/paths/noise.hpp"
+#include "sgdphase/models/linear/paths/make_noise.hpp"
 #include "sgdphase/models/linear/paths/point.hpp"
 #include "sgdphase/paths/batch.hpp"
 #include "sgdphase/paths/step_control.hpp"
@@ -25,7 +25,7 @@ class LinearStepper {
   std::vector<double> start() const { return network.start(); }
   int normal_count() const { return dim; }
   Count cost() const {
-    return 8 * std::ssize(start()) + dim * dim * dim / 4 + std::ssize(inputs.fourth_moments);
+    return 8 * std::ssize(start()) + (inputs.law == Law::file ? square(square(Count{dim})) / 4 : 0);
   }
 
  protected:

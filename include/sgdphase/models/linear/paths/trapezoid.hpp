@@ -69,13 +69,13 @@ class LinearTrapezoid : public LinearStepper<Network> {
   T stage_length(const Batch<T>& batch) const {
     constexpr double decay_per_stage = 0.35;
     constexpr double bending_per_stage = 0.1;
-    constexpr double variance_per_stage = 0.16;
+    constexpr double variance_per_stage = 0.13;
     constexpr double growth_per_step = 0.15;
     constexpr double load_without_growth = 0.8;
     const Stepping& stepping = batch.stepping;
     // Noise along y can make the extrapolated covariance negative, so it counts for more.
     const T noise = rates.noise * (1 + 4 * this->inputs.radial_share) *
-                    (1.0 + 3.0 * nearness_to_record(batch.state));
+                    (1.0 + 2.5 * nearness_to_record(batch.state));
     const T pace = rates.decay * (1 / decay_per_stage) + rates.bending * (1 / bending_per_stage) +
                    noise * (1 / variance_per_stage);
     const T for_fastest = stepping.refinement / (pace + least_rate);
