@@ -18,6 +18,9 @@ target_include_directories(sgdphase_headers INTERFACE
 
 sgdphase_layer(numeric sgdphase_headers Boost::headers Eigen3::Eigen)
 sgdphase_layer(problem sgdphase_numeric fmt::fmt)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)  # There, <fmt/core.h> has fmt::format only on request.
+  target_compile_definitions(sgdphase_problem PUBLIC FMT_DEPRECATED_HEAVY_CORE)
+endif()
 sgdphase_layer(theory sgdphase_problem)
 sgdphase_layer(paths sgdphase_problem ${CMAKE_DL_LIBS})
 sgdphase_layer(models sgdphase_theory sgdphase_paths)
