@@ -20,7 +20,7 @@ namespace {
 
 using std::chrono::microseconds;
 
-constexpr microseconds eager_poll(500);
+constexpr microseconds eager_poll(1000);
 constexpr microseconds lazy_poll(20'000);
 
 /// One rank's computing. It runs in a second thread, so that the first, which alone calls MPI and
@@ -84,7 +84,7 @@ void serve_master(Station& station, Post& post) {
     } else if (last_look) {
       return;
     } else {
-      std::this_thread::sleep_for(idle.seconds() < 0.01 ? eager_poll / 5 : eager_poll * 2);
+      std::this_thread::sleep_for(idle.seconds() < 0.01 ? eager_poll / 10 : eager_poll);
     }
   }
 }

@@ -158,3 +158,21 @@ def test_plan_predicts_the_file_and_its_sbatch_line_works(sgdphase, sweep, outpu
     )
     _, _, _, template, *arguments = printed.splitlines()
     assert os.path.isfile(template) and arguments == [str(sweep), *options]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["1\n-1", "1,1\n2,2\n-1,-1", "1,0,0.5\n0,1,0.5"],
+    ids=["no noise", "repeated", "few rows"],
+)
+def test_singular_inputs_converge_with_a_guarantee(run_sweep, sweep, tmp_path, rows):
+    (tmp_path / "x.csv").write_text(rows)
+    text = sweep.read_text().replace("spectrum = 0.25", "law = file\nfile = x.csv")
+    result = run_sweep(text, "--grid.eta=1e-6", "--grid.N=16", "--grid.r=0.25")
+    assert (result.n_converged_inside == 100).all() and (result.phase == 0).all()
+
+
+def test_a_start_at_the_minimum_has_converged(run_sweep, sweep):
+    result = run_sweep(sweep, "--data.beta=0,0,0,0")
+    assert (result.f0 == 0).all() and (result.n_converged_inside == 100).all()
+    assert result.phase.isin([0, 1]).all() and not result.violation.any()
