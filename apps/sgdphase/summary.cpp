@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "commands.hpp"
@@ -85,7 +86,8 @@ void print_phase_map(const ResultReader& results) {
   for (const char* const name : {"eta", "N", "depth", "r", "gamma"}) {
     axes.push_back(*std::ranges::find(results.axes(), name, &ResultAxis::name));
   }
-  std::ranges::stable_partition(axes, [](const ResultAxis& a) { return a.values.size() > 1; });
+  std::stable_partition(axes.begin(), axes.end(),
+                        [](const ResultAxis& a) { return a.values.size() > 1; });
   for (const Count panel : spread_positions(axes[2], 5)) {
     Count corner = 0;
     std::vector<std::string> fixed;

@@ -116,6 +116,15 @@ void refuse_misfit_header(const CsvRow& above, const CsvRow& typical, const Tabl
                               : ""));
 }
 
+/// In one column, a name under a title looks just like a damaged sample under a name. It passes
+/// only below several words, or a gap.
+void refuse_second_name(const CsvRow& upper, const CsvRow& lower) {
+  if (upper.line + 1 < lower.line || upper.text.find(' ') != std::string::npos) return;
+  throw InputError(
+      fmt::format("line {}, column 1: {} is not a number. Mend it, or put # before a title",
+                  lower.line, excerpt(lower.text)));
+}
+
 Count names_in(const CsvRow& row) {
   return std::ssize(row.fields) - std::ranges::count(row.fields, std::string());
 }
@@ -197,6 +206,7 @@ TableLayout detect_layout(std::istream& text, Header header) {
     layout.width = std::max(layout.width, row.filled());
   };
   std::ranges::for_each(std::span(rows).first(first), take_if_header);
+  if (layout.width == 1 && first >= 2) refuse_second_name(rows[first - 2], rows[first - 1]);
   layout.titles = first - layout.headers.size();
   std::ranges::stable_sort(layout.headers, std::greater{}, names_in);
   if (!layout.headers.empty() || header == Header::absent) return layout;

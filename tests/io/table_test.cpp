@@ -32,8 +32,7 @@ TEST_CASE("a table gives the same numbers however it was saved") {
   for (const std::string text : {
            "a,b\n1.5,-2\n1234.25,0.5\n",
            "1.5,-2\n1234.25,.5",
-           "\xEF\xBB\xBF"
-           "1.5,-2\r\n1234.25,0.5\r\n",
+           "\uFEFF1.5,-2\r\n1234.25,0.5\r\n",
            "a,b\r1.5,-2\r1234.25,0.5\r",
            "a;b\n1,5;-2\n1234,25;0,5\n",
            "a;b\n1,5;\u22122\n1.234,25;5,0E-1\n",
@@ -69,6 +68,7 @@ TEST_CASE("a faulty or ambiguous table is refused with its place") {
       {"a,b\n-,-\n3,4\n", "line 2, column 1 ('a'): '-' is a missing"},
       {"a  b\n1  2\n3\n", "line 3, column 2"},
       {"a,b\n1,2,\n3,4,5\n", "line 3 has 3"},
+      {"a\n1x\n2\n", "line 2, column 1: '1x' is not a number"},
       {"a,b\n1,inf\n3,4\n", "line 2, column 2"},
       {"a,b\n1,1e40\n3,4\n", "beyond the limit"},
       {"a,b\n1,red\n3,blue\n", "leave the column out of data.columns"},
@@ -92,6 +92,7 @@ TEST_CASE("a faulty or ambiguous table is refused with its place") {
 TEST_CASE("numbers in a title do not choose the separator") {
   CHECK(table_from("Results 2024\na,b\n1,2\n").data.inputs == std::vector<double>{1, 2});
   CHECK(table_from("Run 1000 of 2000\na,b\n1,2\n3,4\n").data.dim == 2);
+  CHECK(table_from("Run 3\na\n1\n2\n").data.inputs == std::vector<double>{1, 2});
 }
 
 TEST_CASE("a stray quote in an unused column cannot swallow rows") {
