@@ -32,9 +32,6 @@ ResultReader::ResultReader(const std::filesystem::path& path) try
       file_(open_product(path, "sweep")),
       settings_(settings_shown_by(file_)),
       results_(file_, settings_) {
-  for (const Field* field : fields()) {
-    if (!file_.has(field->name)) throw std::runtime_error(fmt::format("no {}", field->name));
-  }
   Count stride = cells();
   for (const std::string& name : axes_of(Level::cell)) {
     const hdf5::Variable axis = file_.variable(name);

@@ -9,7 +9,7 @@ ONE_CELL = "[grid]\neta = 0.01\nr = 0.5\nN = 3\ngamma = 0.5\ndepth = 2\n"
 
 
 def fenced(page, language):
-    return re.search(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)[1]
+    return re.search(rf"```{language}.*?\n(.*?)```", page.read_text(), re.DOTALL)[1]
 
 
 def test_the_manual_and_the_help_list_the_same_keys_and_defaults(sgdphase, root):

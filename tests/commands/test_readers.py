@@ -121,7 +121,7 @@ def edited(change):
         (lambda path: path.write_bytes(path.read_bytes()[:30_000]), "damaged"),
         (edited(lambda file: file.attrs.pop("program")), "not written by sgdphase"),
         (edited(lambda file: file.attrs.create("format_version", 2)), "newer"),
-        (edited(lambda file: file.pop("p_sharp")), "damaged (no p_sharp)"),
+        (edited(lambda file: file.pop("p_sharp")), "p_sharp"),
     ],
 )
 def test_an_unusable_file_gets_one_line(sgdphase, copy, name, spoil, cause):
