@@ -153,6 +153,24 @@ TEST_CASE("long stages on ill-conditioned inputs agree with Euler's short ones")
   CHECK(relative_error(mean_farthest(fast), mean_farthest(plain)) < 0.005);
 }
 
+TEST_CASE("a tanh network that stays in its linear range has the linear network's answers") {
+  Trial trial = Trial::geometric(2, {2});
+  trial.model.kind = "tanh";
+  const double exact = 1.0 / 9;
+  CHECK(std::abs(trial.estimates(40'000).exits[0].probability - exact) <
+        0.005 + 2 * std::sqrt(exact / 40'000));
+
+  trial = Trial::on_table({1, 0.2, -0.5, -0.3, 1.4, 0.1, 0.6, -0.8, 1.1, 1.5, 0.9, 0.4}, 3);
+  trial.ensemble.eta = 0.1 / Trial::theta;
+  for (const Dynamics dynamics : {Dynamics::sde, Dynamics::sgd}) {
+    trial.settings().dynamics = dynamics;
+    trial.model.kind = "linear";
+    const double linear = trial.estimates(2000).decay_rate;
+    trial.model.kind = "tanh";
+    CHECK(relative_error(trial.estimates(2000).decay_rate, linear) < 0.01);
+  }
+}
+
 TEST_CASE("the step check estimates a coarse step's error and passes the default") {
   Trial trial = Trial::geometric(2, {1.25});
   trial.settings().check = true;

@@ -20,6 +20,14 @@ TEST_CASE("splitting finds exit probabilities of 1e-8 to 1e-13 at once") {
   }
 }
 
+TEST_CASE("splitting serves any sample loss") {
+  Trial trial = Trial::geometric(21, {1.25});
+  trial.model.kind = "tanh";
+  trial.settings().rare = true;
+  CHECK(std::abs(std::log(trial.estimates(2000).exits[0].rare / std::pow(2.25, -21))) <
+        std::log(2));
+}
+
 TEST_CASE("splitting agrees with plain counting in four dimensions, for the SDE and for SGD") {
   for (const Dynamics dynamics : {Dynamics::sde, Dynamics::sgd}) {
     Trial trial;

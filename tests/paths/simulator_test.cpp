@@ -44,7 +44,10 @@ TEST_CASE("the reduced and the full network agree path by path") {
   std::mt19937 random(1);
   for (int round = 0; round < 40; ++round) {
     CAPTURE(round);
-    check_against_full_network(random_trial(random));
+    const Trial trial = random_trial(random);
+    CAPTURE(trial.data.law);
+    CAPTURE(trial.data.dim);
+    check_against_full_network(trial);
   }
 }
 

@@ -27,6 +27,9 @@ struct Trial {
     Trial trial(Law::file, dim);
     trial.data.labels.resize(inputs.size() / dim);
     trial.data.inputs = std::move(inputs);
+    for (Count i = 0; i < trial.data.samples(); ++i) {
+      for (const double x : trial.data.input(i)) trial.data.labels[i] += x / std::sqrt(dim);
+    }
     return trial;
   }
 

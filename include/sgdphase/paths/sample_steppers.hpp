@@ -59,7 +59,7 @@ class SamplePoint {
 
   /// The slowest rate is not known, so a tenth of the fastest stands in for it.
   T relaxation(const T& fastest, double eta) const {
-    return max(decay, 0.1 * fastest * (1.0 + eta * diffusivity));
+    return max(decay, 0.1 * fastest * (1.0 + eta * diffusivity)) + least_rate;
   }
 
   Sighting<T> sighting(double eta) const { return {loss, distance, eta * radial_variance}; }
@@ -130,8 +130,13 @@ class SampleSde {
                  const T& noise_rate) const {
     const Stepping& stepping = batch.stepping;
     if constexpr (Stages == 1) return euler_interval(stepping, fastest + noise_rate);
-    const T pace =
-        max(here_.decay / 0.06 + noise_rate / 0.012, max(curvature / 0.2, fastest / 0.6));
+    constexpr double decay_per_stage = 0.06;
+    constexpr double variance_per_stage = 0.012;
+    constexpr double curvature_per_stage = 0.2;
+    constexpr double stable_stage = 0.6;
+    const T noise = noise_rate * caution_near_record(batch.state);
+    const T pace = max(here_.decay / decay_per_stage + noise / variance_per_stage,
+                       max(curvature / curvature_per_stage, fastest / stable_stage));
     const T tau =
         1.0 / (max(pace / stepping.refinement, here_.decay / stepping.most_decay) + least_rate);
     // The curvature is measured by stepping, so the steps start short and grow gradually.

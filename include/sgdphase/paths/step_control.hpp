@@ -14,14 +14,15 @@ T euler_interval(const Stepping& stepping, const T& rate) {
   return 0.0125 * stepping.refinement / (rate + least_rate);
 }
 
-/// Near 1 where the noise of a stage like the last may raise the path's farthest distance by a
-/// noticeable share, else near 0. The bridge between steps has an error of first order, which
-/// matters only there.
+/// A factor on the noise rate: 1, rising to 3.5 where a stage like the last may raise the path's
+/// farthest distance by a noticeable share. The bridge between steps has an error of first order,
+/// which matters only there.
 template <class T>
-T nearness_to_record(const PathState<T>& state) {
+T caution_near_record(const PathState<T>& state) {
   const T variance = state.variance_rate * state.interval;
   const T gap = state.farthest - state.distance;
-  return variance / (variance + 0.1 * square(gap) + square(0.02 * state.farthest) + tiny);
+  return 1.0 +
+         2.5 * variance / (variance + 0.1 * square(gap) + square(0.02 * state.farthest) + tiny);
 }
 
 /// How far log f may fall in the coming step, so that the last one ends close to the target. A

@@ -119,7 +119,8 @@ class RademacherNoise final : public LawNoise<T> {
     T last(0.0), last_a = a_[0], last_b = b_[0], last_z = z[0];
     for (int k = 1; k < dim_; ++k) {
       const auto larger =
-          square(a_[k]) - 2.0 * square(b_[k]) > square(last_a) - 2.0 * square(last_b);
+          square(a_[k]) - 2.0 * square(b_[k]) >
+          square(last_a) - 2.0 * square(last_b) + 1e-3 * f;  // Rounding must not break ties.
       last = select(larger, T(k), last), last_z = select(larger, z[k], last_z);
       last_a = select(larger, a_[k], last_a), last_b = select(larger, b_[k], last_b);
     }

@@ -74,8 +74,8 @@ class LinearTrapezoid : public LinearStepper<Network> {
     constexpr double load_without_growth = 0.8;
     const Stepping& stepping = batch.stepping;
     // Noise along y can make the extrapolated covariance negative, so it counts for more.
-    const T noise = rates.noise * (1 + 4 * this->inputs.radial_share) *
-                    (1.0 + 2.5 * nearness_to_record(batch.state));
+    const T noise =
+        rates.noise * (1 + 4 * this->inputs.radial_share) * caution_near_record(batch.state);
     const T pace = rates.decay * (1 / decay_per_stage) + rates.bending * (1 / bending_per_stage) +
                    noise * (1 / variance_per_stage);
     const T for_fastest = stepping.refinement / (pace + least_rate);
