@@ -15,8 +15,7 @@ namespace {
 std::map<std::string, std::string> keys_in_text(const std::string& sweep) {
   std::map<std::string, std::string> keys;
   std::istringstream text(sweep);
-  for (const IniEntry& entry : ini_entries(text, "the stored sweep"))
-    keys[entry.key] = entry.value;
+  for (const IniEntry& entry : ini_entries(text, "the stored sweep")) keys[entry.key] = entry.value;
   // Folders move, so a model is known by its file's name.
   keys["model.kind"] = std::filesystem::path(keys["model.kind"]).filename();
   return keys;
@@ -41,7 +40,8 @@ void compare_keys(const hdf5::File& stored, const Spec& spec, Changes& changes) 
     }
   }
   if (changes.conflicts.empty() && stored.text("data_hash") != data_hash(spec)) {
-    changes.conflicts.emplace_back("the numbers in data.file or model.weights have changed");
+    changes.conflicts.emplace_back(
+        "the numbers in data.file or model.weights have changed, or the model in model.kind has");
   }
   if (const auto version = stored.text("version"); version != program_version()) {
     changes.conflicts.push_back(fmt::format("it was written by sgdphase {}", version));

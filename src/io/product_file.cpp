@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <system_error>
 
 #include "sgdphase/numeric/hash.hpp"
 #include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/sweep/keys.hpp"
 
 namespace sgdphase {
 namespace {
@@ -57,6 +59,10 @@ std::string data_hash(const Spec& spec) {
   for (const auto* numbers : {&spec.data.inputs, &spec.data.labels, &spec.model.weights}) {
     hash = hash_with(hash, std::ssize(*numbers));
     for (const double number : *numbers) hash = hash_with(hash, number);
+  }
+  if (!is_network(spec.model.kind)) {
+    std::ifstream model(spec.model.kind + ".so", std::ios::binary);
+    for (char byte = 0; model.get(byte);) hash = hash_with(hash, Count{byte});
   }
   return fmt::format("{:016x}", hash);
 }

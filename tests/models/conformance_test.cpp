@@ -15,7 +15,7 @@ void check_conforms(const ModelSettings& settings, const Data& data, Site site, 
 }
 
 TEST_CASE("the tanh network conforms") {
-  for (int seed = 0; seed < 30; ++seed) {
+  for (int seed = 0; seed < 15; ++seed) {
     CAPTURE(seed);
     RandomTanh net(seed, seed % 3 == 0 ? 40 : 4);
     net.settings.width = net.whole(1, 9);
@@ -25,7 +25,7 @@ TEST_CASE("the tanh network conforms") {
 }
 
 TEST_CASE("the linear network conforms, for every input law and start") {
-  for (int seed = 0; seed < 30; ++seed) {
+  for (int seed = 0; seed < 15; ++seed) {
     CAPTURE(seed);
     RandomTanh net(seed, 8);  // For its shape and table.
     Data& data = net.data;

@@ -1,0 +1,94 @@
+"""The example in jobs/phase_retrieval, built outside the tree against an installed package."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import xarray as xr
+
+SMALL = ("--grid.eta", "1e-4, 3e-4", "--grid.N", "0.75, 2.5", "--paths.count", 32)
+
+
+@pytest.fixture(scope="module")
+def project(root, program, tmp_path_factory):
+    """A built copy of the example, with a faulty model beside it for the baseline set only."""
+    folder = tmp_path_factory.mktemp("user") / "my model"
+    prefix = program.parent.parent
+    if (prefix / "cmake_install.cmake").exists():
+        build, prefix = prefix, folder.parent / "prefix"
+        subprocess.run(["cmake", "--install", build, "--prefix", prefix], check=True)
+    shutil.copytree(root / "jobs/phase_retrieval", folder, ignore=shutil.ignore_patterns("build"))
+    shutil.copy(root / "tests/models/faulty_loss.hpp", folder)
+    with (folder / "CMakeLists.txt").open("a") as script:
+        script.write(
+            "sgdphase_add_model(faulty HEADER faulty_loss.hpp TYPE FaultyLoss)\n"
+            "if(TARGET faulty_avx2)\n"
+            "  set_target_properties(faulty_avx2 faulty_avx512 PROPERTIES EXCLUDE_FROM_ALL ON)\n"
+            "endif()\n"
+        )
+    for words in (["-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}"], ["--build", "build", "-j2"]):
+        subprocess.run(["cmake", *words], cwd=folder, check=True)
+    return folder
+
+
+def test_the_example_conforms(sgdphase, project):
+    assert sgdphase("verify", project / "sweep.ini").stdout.count(" ok") == 6
+
+
+def test_the_example_gives_paths_attained_values_and_a_figure(run_sweep, root, project):
+    result = run_sweep(project / "sweep.ini", *SMALL, ranks=2)
+    xr.testing.assert_equal(result, run_sweep(project / "sweep.ini", *SMALL))
+
+    table = np.loadtxt(project / "intensities.csv", delimiter=",", skiprows=1)
+    X, y = table[:, :3], table[:, 3]
+    amplitudes = X @ [0.75, 0.5, 0.5]
+    f0 = np.mean((amplitudes**2 - y) ** 2)
+    gradient = 4 * (amplitudes**2 - y) * amplitudes @ X / len(y)
+    near = result.sel(N=0.75).squeeze()
+    assert float(near.f0) == pytest.approx(f0, rel=1e-12)
+    assert 0 < near.A_min_upper < gradient @ gradient / f0
+    assert (near.n_converged_inside == 32).all()
+    assert (result.sel(N=2.5).n_exited == 32).all()
+    assert (result.A_min_lower == 0).all()
+    assert (result.theorem4 != 1).all()
+
+    figure = project / "figure.png"
+    plot = [sys.executable, "-m", "sgdphase", result.encoding["source"], "-o", figure]
+    subprocess.run(plot, cwd=root / "apps/plot", check=True)
+    assert figure.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("depth", "failed"),
+    [(2, None), (3, "gradient"), (4, "lanes"), (5, "sde noise"), (6, "bounds")],
+)
+def test_verify_names_a_fault(sgdphase, project, depth, failed):
+    narrowest = {"SGDPHASE_ISA": "baseline"} if any(project.glob("build/*.baseline.so")) else {}
+    report = sgdphase(
+        *("verify", project / "sweep.ini", "--model.kind", project / "build/faulty.so"),
+        *("--grid.depth", depth),
+        status=1 if failed else 0,
+        env=os.environ | narrowest,
+    ).stdout
+    first_failure = re.search(r"^ +(.*?) +error.*FAILED", report, re.MULTILINE)
+    assert (first_failure and first_failure[1]) == failed
+
+
+def test_a_changed_model_does_not_resume_old_results(sgdphase, project, tmp_path):
+    shutil.copytree(project / "build", tmp_path / "build")
+    model = tmp_path / "build/phase_retrieval.so"
+    run = ("run", project / "sweep.ini", *SMALL, "--model.kind", model, "-o", tmp_path / "out.h5")
+    sgdphase(*run)
+    shutil.copy(project / "build/faulty.so", model)
+    assert "model.kind" in sgdphase(*run, status=2).stderr
+
+
+def test_the_example_without_a_table_is_refused(sgdphase, project, tmp_path):
+    sweep = tmp_path / "sweep.ini"
+    sweep.write_text("[grid]\neta = 0.1\nr = 1\nN = 1\ngamma = 1\ndepth = 2\n")
+    run = ("run", sweep, "--model.kind", project / "build/phase_retrieval")
+    assert "data.file" in sgdphase(*run, "-o", tmp_path / "out.h5", status=2).stderr
