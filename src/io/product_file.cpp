@@ -10,7 +10,6 @@
 
 #include "sgdphase/numeric/hash.hpp"
 #include "sgdphase/problem/input_error.hpp"
-#include "sgdphase/sweep/keys.hpp"
 
 namespace sgdphase {
 namespace {
@@ -60,7 +59,7 @@ std::string data_hash(const Spec& spec) {
     hash = hash_with(hash, std::ssize(*numbers));
     for (const double number : *numbers) hash = hash_with(hash, number);
   }
-  if (!is_network(spec.model.kind)) {
+  if (std::filesystem::path(spec.model.kind).has_parent_path()) {  // A user's model.
     std::ifstream model(spec.model.kind + ".so", std::ios::binary);
     for (char byte = 0; model.get(byte);) hash = hash_with(hash, Count{byte});
   }

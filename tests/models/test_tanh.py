@@ -25,7 +25,7 @@ def test_theorem_4_is_proved_at_depths_2_and_3_and_the_paths_converge(run_sweep,
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="only one instruction set is built")
 def test_the_narrowest_instruction_set_conforms_too(sgdphase, root):
-    options = ("--model.width", 7, "--model.init", "gaussian")
+    options = ("--model.width", 16, "--model.init", "gaussian")
     baseline = os.environ | {"SGDPHASE_ISA": "baseline"}
     report = sgdphase("verify", root / "jobs/tanh.ini", *options, env=baseline).stdout
     assert report.count(" ok") == 12

@@ -14,6 +14,7 @@ struct Strided {
   Count column_stride = 1;
 
   Entry& operator()(Count i, Count j) const { return data[i * row_stride + j * column_stride]; }
+  Strided transposed() const { return {data, column_stride, row_stride}; }
   Strided from(Count i, Count j) const { return {&(*this)(i, j), row_stride, column_stride}; }
 };
 
@@ -25,10 +26,10 @@ struct ProductShape {
 
 /// One tile of C, in one register of each pack. Its sums stay in registers.
 template <int Rows, int Columns, class Entry>
-void multiply_tile(int inner, Strided<const Pack> A, Strided<const Entry> B, Strided<Pack> C,
-                   bool add, Register Pack::*half) {
+void multiply_tile(int inner, Strided<Pack> A, Strided<Entry> B, Strided<Pack> C, bool add,
+                   Register Pack::*half) {
   const auto of_B = [&](int k, int j) {
-    if constexpr (std::is_same_v<Entry, Pack>) {
+    if constexpr (std::is_same_v<Entry, const Pack>) {
       return B(k, j).*half;
     } else {
       return B(k, j);
@@ -45,10 +46,11 @@ void multiply_tile(int inner, Strided<const Pack> A, Strided<const Entry> B, Str
   (std::make_integer_sequence<int, Rows * Columns>());
 }
 
-/// In each lane, C = AB, or C += AB if `add`. B may be of doubles, which all lanes share.
+/// In each lane, C = AB, or C += AB if `add`. B is of const packs, or of doubles that all
+/// lanes share.
 template <class Entry>
-[[gnu::noinline, gnu::flatten]] void multiply_packs(ProductShape shape, Strided<const Pack> A,
-                                                    Strided<const Entry> B, Strided<Pack> C,
+[[gnu::noinline, gnu::flatten]] void multiply_packs(ProductShape shape, Strided<Pack> A,
+                                                    Strided<Entry> B, Strided<Pack> C,
                                                     bool add = false) {
   constexpr int tile_rows = sizeof(Register) == 64 ? 4 : 2;  // AVX-512 has twice the registers.
   for (const auto half : {&Pack::low, &Pack::high}) {

@@ -12,12 +12,12 @@ template <>
 class SamplePass<TanhNetwork, Pack> {
  public:
   explicit SamplePass(const TanhNetwork& model)
-      : data_(model.data()), shape_(model.shape()), start_(model.start()) {
-    for (int l = 0; l < shape_.depth; ++l) {
-      const Buffer<Pack> outputs(chunk * shape_.rows(l));
-      layers_.push_back({Buffer<Pack>(chunk * shape_.columns(l)), outputs, outputs});
+      : data_(model.data()), start_(model.start()), weighted_(model.shape().width) {
+    const NetworkShape shape = model.shape();
+    for (int l = 0; l < shape.depth; ++l) {
+      const Signals outputs(shape.rows(l));
+      layers_.push_back({shape.offset(l), Signals(shape.columns(l)), outputs, outputs});
     }
-    weighted_.resize(chunk * shape_.width);
   }
 
   template <std::size_t Sets>
@@ -37,75 +37,93 @@ class SamplePass<TanhNetwork, Pack> {
  private:
   static constexpr Count chunk = 16;
 
-  /// One sample of the chunk a row.
-  struct Layer {
-    Buffer<Pack> input;   ///< h
-    Buffer<Pack> output;  ///< Wh going forward, then u = ∂ℓ/∂(Wh).
-    Buffer<Pack> moved;   ///< (W − W⁰)h
+  /// A vector for each sample of the chunk, one a row.
+  struct Signals {
+    explicit Signals(int length) : size(length), entries(chunk * stride()) {}
+
+    /// Padded with a zero, so that a column does not fall into one set of the cache.
+    Count stride() const { return size % 16 == 0 ? size + 1 : size; }
+    Pack* operator[](int i) { return &entries[i * stride()]; }
+    Strided<Pack> matrix() { return {entries.data(), stride()}; }
+
+    int size;
+    Buffer<Pack> entries;
   };
 
+  struct Layer {
+    Count offset;
+    Signals input;   ///< h
+    Signals output;  ///< Wh going forward, then u = ∂ℓ/∂(Wh).
+    Signals moved;   ///< (W − W⁰)h
+
+    template <class Entry>
+    Strided<Entry> matrix_in(Entry* w) const {
+      return {w + offset, input.size};
+    }
+  };
+
+  /// x = formula(x, y), entry by entry.
+  template <class Formula>
+  void update(Signals& x, Signals& y, Formula formula) const {
+    std::transform(x[0], x[0] + count_ * x.stride(), y[0], x[0], formula);
+  }
+
   void forward(const Buffer<Pack>& w) {
-    std::copy_n(data_.input(first_).data(), count_ * shape_.dim, layers_[0].input.begin());
-    for (int l = 0; l < shape_.depth; ++l) {
-      auto& [h, output, moved] = layers_[l];
-      const int rows = shape_.rows(l);
-      const int columns = shape_.columns(l);
-      multiply_packs<Pack>({count_, columns, rows}, {h.data(), columns},
-                           {&w[shape_.offset(l)], 1, columns}, {output.data(), rows});
-      multiply_packs<double>({count_, columns, rows}, {h.data(), columns},
-                             {&start_[shape_.offset(l)], 1, columns}, {moved.data(), rows});
-      for (int k = 0; k < count_ * rows; ++k) moved[k] = output[k] - moved[k];
-      if (l + 1 == shape_.depth) return;
-      for (int k = 0; k < count_ * rows; ++k) layers_[l + 1].input[k] = tanh(output[k]);
+    for (int i = 0; i < count_; ++i)
+      std::ranges::copy(data_.input(first_ + i), layers_[0].input[i]);
+    for (std::size_t l = 0; l < layers_.size(); ++l) {
+      Layer& layer = layers_[l];
+      Signals& h = layer.input;
+      if (l > 0) update(h, layers_[l - 1].output, [](Pack, Pack z) { return tanh(z); });
+      const ProductShape shape{count_, h.size, layer.output.size};
+      multiply_packs(shape, h.matrix(), layer.matrix_in(w.data()).transposed(),
+                     layer.output.matrix());
+      multiply_packs(shape, h.matrix(), layer.matrix_in(start_.data()).transposed(),
+                     layer.moved.matrix());
+      update(layer.moved, layer.output, [](Pack before, Pack now) { return now - before; });
     }
   }
 
   void backward(const Buffer<Pack>& w, SampleTotals<Pack>& totals) {
-    Buffer<Pack>& top = layers_.back().output;
-    for (int i = 0; i < count_; ++i) top[i] = 2.0 * (top[i] - data_.labels[first_ + i]);
-    for (int l = shape_.depth - 1; l > 0; --l) {
-      const int q = shape_.width;
-      Buffer<Pack>& u = layers_[l - 1].output;
-      multiply_packs<Pack>({count_, shape_.rows(l), q}, {layers_[l].output.data(), shape_.rows(l)},
-                           {&w[shape_.offset(l)], q}, {u.data(), q});
-      for (int k = 0; k < count_ * q; ++k) u[k] *= 1.0 - square(layers_[l].input[k]);
+    Signals& top = layers_.back().output;
+    for (int i = 0; i < count_; ++i) *top[i] = 2.0 * (*top[i] - data_.labels[first_ + i]);
+    for (std::size_t l = layers_.size() - 1; l > 0; --l) {
+      Layer& above = layers_[l];
+      Signals& u = layers_[l - 1].output;
+      multiply_packs({count_, above.output.size, u.size}, above.output.matrix(),
+                     above.matrix_in(w.data()), u.matrix());
+      update(u, above.input, [](Pack v, Pack h) { return v * (1.0 - h * h); });
     }
     for (int i = 0; i < count_; ++i) {
       Pack squared_gradient = 0.0;
       Pack radial = 0.0;
-      for (int l = 0; l < shape_.depth; ++l) {
-        const int rows = shape_.rows(l);
-        const Pack* const u = &layers_[l].output[i * rows];
-        const Pack* const h = &layers_[l].input[i * shape_.columns(l)];
-        squared_gradient += dot(u, u, rows) * dot(h, h, shape_.columns(l));
-        radial += dot(u, &layers_[l].moved[i * rows], rows);
+      for (auto& [offset, h, u, moved] : layers_) {
+        squared_gradient += dot(u[i], u[i], u.size) * dot(h[i], h[i], h.size);
+        radial += dot(u[i], moved[i], u.size);
       }
-      totals.add(0.25 * square(top[i]), squared_gradient, radial);
+      totals.add(0.25 * square(*top[i]), squared_gradient, radial);
     }
   }
 
   /// The chunk's share of Σ_i weight_i u_i h_iᵀ; without weights, of the plain sum.
   void add_gradients(const Pack* weights, Buffer<Pack>& sum) {
-    for (int l = 0; l < shape_.depth; ++l) {
-      const int rows = shape_.rows(l);
-      const int columns = shape_.columns(l);
-      const Pack* u = layers_[l].output.data();
-      if (weights != nullptr) {
-        for (int i = 0, k = 0; i < count_; ++i) {
-          for (; k < (i + 1) * rows; ++k) weighted_[k] = weights[first_ + i] * u[k];
-        }
-        u = weighted_.data();
+    for (Layer& layer : layers_) {
+      for (int i = 0; weights != nullptr && i < count_; ++i) {
+        std::transform(layer.output[i], layer.output[i] + layer.output.size, weighted_[i],
+                       [weight = weights[first_ + i]](Pack u) { return weight * u; });
       }
-      multiply_packs<Pack>({columns, count_, rows}, {layers_[l].input.data(), 1, columns},
-                           {u, rows}, {&sum[shape_.offset(l)], 1, columns}, first_ > 0);
+      Signals& u = weights == nullptr ? layer.output : weighted_;
+      // Transposed, so that the sum is written in the order of memory.
+      multiply_packs<const Pack>({layer.input.size, count_, layer.output.size},
+                                 layer.input.matrix().transposed(), {u[0], u.stride()},
+                                 layer.matrix_in(sum.data()).transposed(), first_ > 0);
     }
   }
 
   const Data& data_;
-  NetworkShape shape_;
   const std::vector<double>& start_;
   std::vector<Layer> layers_;
-  Buffer<Pack> weighted_;
+  Signals weighted_;
   Count first_ = 0;  ///< The chunk's first sample.
   int count_ = 0;
 };
