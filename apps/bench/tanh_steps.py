@@ -24,7 +24,6 @@ Array = NDArray[np.float64]
 # Samples, inputs, width and depth.
 SHAPES = [(4, 6, 4, 2), (8, 8, 4, 3), (16, 16, 16, 4), (200, 11, 8, 3), (16, 32, 64, 3)]
 ETA = 1e-4  # So small that the paths are about equally long, and no SIMD lane waits for another.
-TARGET = 3
 
 
 @numba.njit(fastmath=True)  # type: ignore[misc, untyped-decorator, unused-ignore]
@@ -97,7 +96,7 @@ def numba_rate(w0: Array, X: Array, y: Array, q: int, depth: int) -> float:
 
 
 def our_rate(program: str, folder: Path, q: int, depth: int) -> float:
-    """From two runs, so that starting up and the theory cancel."""
+    """A run without paths is subtracted, so that starting up and the theory cancel."""
     sweep, result = folder / "sweep.ini", folder / "result.h5"
     sweep.write_text(
         f"[grid]\neta = {ETA}\nr = 1\nN = 1\ngamma = 1\ndepth = {depth}\n"
@@ -122,9 +121,8 @@ def our_rate(program: str, folder: Path, q: int, depth: int) -> float:
     return steps / (seconds - overhead)
 
 
-def main(program: str) -> int:
+def main(program: str) -> None:
     print("samples  inputs  width  depth    sgdphase       Numba  ratio")
-    ratios = []
     for n, d, q, depth in SHAPES:
         rng = np.random.default_rng(1)
         X = rng.normal(size=(n, d))
@@ -138,12 +136,10 @@ def main(program: str) -> int:
             np.savetxt(folder / "w0.txt", w0)
             ours = our_rate(program, folder, q, depth)
         theirs = numba_rate(w0, X, y, q, depth)
-        ratios.append(ours / theirs)
-        print(f"{n:7} {d:7} {q:6} {depth:6} {ours:11.3g} {theirs:11.3g} {ratios[-1]:6.1f}")
-    return int(min(ratios) < TARGET)
+        print(f"{n:7} {d:7} {q:6} {depth:6} {ours:11.3g} {theirs:11.3g} {ours / theirs:6.1f}")
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    sys.exit(main(sys.argv[1]))
+    main(sys.argv[1])

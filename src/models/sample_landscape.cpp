@@ -28,7 +28,8 @@ class SampleProbe {
 
  private:
   static auto part_of(std::vector<T>& numbers, int part) {
-    using Stride = Eigen::InnerStride<sizeof(T) / sizeof(double)>;
+    constexpr int bytes = sizeof(T);
+    using Stride = Eigen::InnerStride<bytes / sizeof(double)>;
     return Eigen::Map<Vector, 0, Stride>(reinterpret_cast<double*>(numbers.data()) + part,
                                          std::ssize(numbers));
   }

@@ -156,7 +156,7 @@ std::vector<std::vector<int>> compositions(int sum, int length) {
 std::vector<Radii> budget_cases(const Centre& centre, double r, double most_cases) {
   const int depth = static_cast<int>(centre.size());
   int parts = 1;  // There are (parts + L − 2 choose L − 1) cases.
-  for (double next = depth; next <= most_cases; next = next * (parts + depth - 1) / parts) ++parts;
+  for (Count next = depth; next <= most_cases; next = next * (parts + depth - 1) / parts) ++parts;
   std::vector<Radii> cases;
   for (const auto& shares : compositions(parts + depth - 1, depth)) {
     Radii& rho = cases.emplace_back();
