@@ -68,7 +68,7 @@ def test_hover_gives_the_numbers_of_the_cell_that_the_controls_choose(visit, fil
 
 
 def test_menus_change_the_variable_and_the_axes(visit, file_of):
-    page = visit(file_of("full"), "--at", "r=0.5", "depth=3")
+    page = visit(file_of("full"), "--at", "r=0.5,depth=3")
     Select(page.find_element("id", "variable")).select_by_visible_text("n_exited")
     exited = xr.load_dataset(file_of("full")).n_exited.sel(r=0.5, depth=3, gamma=1).astype(str)
     assert shown_values(page) == exited.transpose("eta", "N").values.tolist()

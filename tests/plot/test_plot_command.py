@@ -50,7 +50,7 @@ def test_file_names_stay_text(copy_of, plot, tmp_path):
         "full --variable phase --at eta=1e-6..  --at depth=2",
         "full --variable theta_paper -x eta -y r --panels none",
         "constants",
-        "constants --at N=8 r=0.5 depth=2",
+        "constants --at N=8,r=0.5,depth=2,3",
         "line",
         "line --kind rate",
         "cell --variable f0",
@@ -85,10 +85,11 @@ def test_a_process_draws_a_run_that_was_stopped_and_says_what_it_chose(
     stopped, figure = tmp_path / "stopped.h5", tmp_path / "stopped.png"
     sweep = file_of("full").with_name("sweep.ini")
     sgdphase("run", sweep, "-o", stopped, "--paths.count", 1e8, "--time-limit", 1, status=75)
-    words = [sys.executable, "-W", "error", "-m", "sgdphase", stopped, "-o", figure]
+    words = [sys.executable, "-m", "sgdphase", stopped, "-o", figure]
     process = subprocess.run(words, cwd=root / "apps/plot", capture_output=True, text=True)
     assert process.returncode == 0, process.stderr
-    assert process.stderr.startswith("sgdphase-plot: showing --at r=")
+    (line,) = process.stderr.splitlines()
+    assert line.startswith("sgdphase-plot: showing --at r=")
     assert figure.exists()
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,11 +36,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--panels", metavar="AXIS[,AXIS]", help="columns and rows, or none (default: depth)")
     add(
         "--at",
-        action="extend",
-        nargs="+",
+        action="append",
         default=[],
         metavar="AXIS=VALUE",
-        help="keep one value, a list A,B,C or a range A..B of an axis",
+        help="keep one value, a list A,B,C or a range A..B of an axis; may be repeated",
     )
     add("--width", type=float, metavar="INCHES", help="(default: 6.75, or 4.2 for one panel)")
     add("--dpi", type=float, default=300, help="of a PNG and of a map's cells (default: 300)")
@@ -58,6 +58,15 @@ def _wanted(text: str) -> tuple[str, Wanted]:
         raise InputError(f"--at {text}: write {axis}=A, {axis}=A,B,C or {axis}=A..B") from None
 
 
+def _fixed_axes(options: list[str]) -> dict[str, Wanted]:
+    """One option may name several axes, as in --at r=0.5,depth=2,3."""
+    parts = [part for option in options for part in re.split(r"[,\s]+(?=[\w.]+\s*=)", option)]
+    at = dict(map(_wanted, parts))
+    if len(at) < len(parts):
+        raise InputError("--at names an axis twice; to keep several values write AXIS=A,B,C")
+    return at
+
+
 def _report(view: View) -> None:
     if view.chosen:
         options = " ".join(f"--at {a}={listed(values, ',')}" for a, values in view.chosen.items())
@@ -72,9 +81,7 @@ def _draw(options: argparse.Namespace) -> None:
     for name, low, high in (("width", 2.5, 40), ("dpi", 30, 1200)):
         if (value := getattr(options, name)) is not None and not low <= value <= high:
             raise InputError(f"--{name}: {value:g} is not between {low} and {high}")
-    at = dict(map(_wanted, options.at))
-    if len(at) < len(options.at):
-        raise InputError("--at names an axis twice; to keep several values write AXIS=A,B,C")
+    at = _fixed_axes(options.at)
 
     results = [result.open(path) for path in options.files]
     if output.exists() and any(map(output.samefile, options.files)):
@@ -97,7 +104,7 @@ def _draw(options: argparse.Namespace) -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 with the figure written, or 2 with one line on standard error."""
     try:
-        _draw(_parser().parse_args(arguments))
+        _draw(_parser().parse_intermixed_args(arguments))
     except (InputError, OSError) as error:
         print("sgdphase-plot:", " ".join(str(error).splitlines()), file=sys.stderr)
         return 2
