@@ -1,5 +1,6 @@
-"""Measures how sweeps scale: python apps/bench/scaling.py BUILD [speed-up|million|pilot|projection].
+"""Measures how sweeps scale: python apps/bench/scaling.py BUILD [PART...].
 
+The parts are speed-up, pilot, projection and million, which takes a quarter of an hour.
 BUILD is a build folder with SGDPHASE_TESTS=ON. The machine needs two idle cores.
 """
 
@@ -44,7 +45,7 @@ class Run:
 
 
 def run(build: Path, ranks: int, options: list[str]) -> Run:
-    with tempfile.TemporaryDirectory() as folder, open(f"{folder}/log", "w+") as log:
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
         launcher = ["mpirun", "-n", str(ranks), f"{build}/bin/sgdphase"]
         start = time.monotonic()
         process = subprocess.Popen(

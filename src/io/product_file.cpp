@@ -17,9 +17,9 @@ namespace {
 constexpr int format_version = 1;
 
 /// A file beside `target` that is removed unless it takes the target's place.
-class Draft {
+class DraftFile {
  public:
-  explicit Draft(const std::filesystem::path& target)
+  explicit DraftFile(const std::filesystem::path& target)
       : target_(target),
         path_(target.native() + ".draft"),
         descriptor_(creat(path_.c_str(), 0666)) {
@@ -28,9 +28,9 @@ class Draft {
           fmt::format("--output: cannot write {}: {}", target.string(), std::strerror(errno)));
     }
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
+  DraftFile(const DraftFile&) = delete;
+  DraftFile& operator=(const DraftFile&) = delete;
+  ~DraftFile() {
     close(descriptor_);
     unlink(path_.c_str());
   }
@@ -81,7 +81,7 @@ std::filesystem::path output_target(const std::filesystem::path& path) try {
 
 void create_product(const std::filesystem::path& path, const Provenance& provenance,
                     const std::function<void(hdf5::File&)>& fill) {
-  const Draft draft(output_target(path));
+  const DraftFile draft(output_target(path));
   {
     auto file = hdf5::File::create(draft.path());
     file.set("program", "sgdphase");

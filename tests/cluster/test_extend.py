@@ -41,20 +41,24 @@ def test_old_cells_are_kept_before_any_new_work(sgdphase, sweep, output):
     new = xr.load_dataset(output)
     xr.testing.assert_equal(new.sel(N=[2, 8]), old)
     added = new.sel(N=1)
-    assert (added.done == 0).all() and (added.phase == -1).all() and (added.theorem4 == -2).all()
-    assert (added.n_paths == -1).all() and added.exit_probability.isnull().all()
+    assert (added.done == 0).all()
+    assert (added.phase == -1).all()
+    assert (added.theorem4 == -2).all()
+    assert (added.n_paths == -1).all()
+    assert added.exit_probability.isnull().all()
     assert added.eta_critical_lower.isnull().all()
 
 
 def test_more_paths_go_on_from_the_stored_ones(sgdphase, run_sweep, sweep, output):
-    """Another seed's tallies are planted. They can only show in the result if they were not rerun."""
+    """Another seed's tallies are planted. They show in the result only if nothing is rerun."""
     sgdphase("run", sweep, "-o", output)
     own, planted = xr.load_dataset(output), run_sweep(sweep, "--paths.seed=2")
     with h5py.File(output, "r+") as file:
         file["tally"][...] = planted.tally.values
     sgdphase("run", sweep, "-o", output, "--paths.count=200")
     surplus = xr.load_dataset(output).n_steps - run_sweep(sweep, "--paths.count=200").n_steps
-    assert surplus.any() and (surplus == planted.n_steps - own.n_steps).all()
+    assert surplus.any()
+    assert (surplus == planted.n_steps - own.n_steps).all()
 
 
 def test_reopened_results_stay_readable_until_the_extension_ends(sgdphase, sweep, output):
@@ -79,7 +83,7 @@ def test_a_finished_sweep_stays_as_it_is(sgdphase, sweep, output):
     before = output.read_bytes()
     assert "32 of them already done" in sgdphase("run", sweep, "-o", output, ranks=3).stderr
     assert output.read_bytes() == before
-    assert sorted(os.listdir(output.parent)) == [output.name, sweep.name]
+    assert set(output.parent.iterdir()) == {output, sweep}
 
 
 @pytest.mark.parametrize(
@@ -100,7 +104,8 @@ def test_a_change_of_meaning_is_refused(sgdphase, sweep, output, change):
     sgdphase("run", sweep, "-o", output)
     before = output.read_bytes()
     message = sgdphase("run", sweep, "-o", output, f"--{change}", status=2).stderr
-    assert change.split("=")[0] in message and output.read_bytes() == before
+    assert change.split("=")[0] in message
+    assert output.read_bytes() == before
 
 
 def test_a_table_may_move_but_not_change(sgdphase, sweep, output, tmp_path):

@@ -67,16 +67,18 @@ def test_a_signal_stops_the_run_cleanly(start, sweep, output, number, ranks, tar
     run.wait_until(lambda file: file["done"][()].any())
     os.kill(run.process.pid if target == "launcher" else run.ranks()[-1], number)
     status, messages = run.finish()
-    assert status == 75 and messages.count("the same command resumes") == 1
-    assert sorted(os.listdir(output.parent)) == [output.name, sweep.name]
+    assert status == 75
+    assert messages.count("the same command resumes") == 1
+    assert set(output.parent.iterdir()) == {output, sweep}
 
 
 def test_time_limits_add_up_to_the_whole(start, run_sweep, sweep, output):
-    options = ["--grid.eta=0.02", "--grid.N=2", "--grid.depth=3", "--paths.count=1e5"]
+    options = ["--grid.eta=0.02", "--grid.N=2", "--grid.depth=3", "--paths.count=2e4"]
     turns = 0
     while (status := start(*options, f"--time-limit={0.01 * 1.5**turns}").finish()[0]) == 75:
         turns += 1
-    assert status == 0 and turns > 0
+    assert status == 0
+    assert turns > 0
     xr.testing.assert_identical(xr.load_dataset(output), run_sweep(sweep, *options))
 
 
@@ -102,7 +104,7 @@ def test_failed_writes_lose_nothing(sgdphase, run_sweep, sweep, output):
         assert output.name in process.stderr
 
     run_within(20_000)
-    assert os.listdir(output.parent) == [sweep.name]
+    assert set(output.parent.iterdir()) == {sweep}
 
     sgdphase("run", sweep, "-o", output, "--time-limit=1e-9", status=75)
     with h5py.File(output) as file:
@@ -119,11 +121,14 @@ def test_a_second_writer_is_refused(start, output):
     first = start(ENDLESS)
     first.wait_until(lambda file: file["done"][()].any())
     status, messages = start(ENDLESS, "--overwrite").finish()
-    assert status == 2 and "another run is writing" in messages
+    assert status == 2
+    assert "another run is writing" in messages
     first.process.terminate()
     status, messages = first.finish()
-    assert status == 75 and xr.load_dataset(output).done.any()
-    assert " left\n" in messages and "\r" not in messages  # Progress in a log.
+    assert status == 75
+    assert xr.load_dataset(output).done.any()
+    assert " left\n" in messages
+    assert "\r" not in messages
 
 
 def test_a_file_system_without_locks_is_named(sgdphase, sweep, output, tmp_path):

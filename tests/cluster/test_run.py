@@ -1,8 +1,8 @@
 """A sweep from its file to its result, on any number of ranks."""
 
-import os
 import re
 import subprocess
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -33,7 +33,8 @@ def test_ranks_do_not_change_a_bit(run_sweep, sweep, ranks, options):
 def test_counts_add_up_and_no_two_ensembles_are_alike(run_sweep, sweep):
     result = run_sweep(sweep, "--grid.eta=1e-4,1.00000001e-4,0.02,1e6", "--paths.stop_on_exit=no")
     outcomes = result.n_converged + result.n_diverged + result.n_unconverged + result.n_stopped
-    assert (result.n_paths == 100).all() and (outcomes == 100).all()
+    assert (result.n_paths == 100).all()
+    assert (outcomes == 100).all()
     assert (result.n_converged_inside <= 100 - result.n_exited).all()
     assert not result.violation.any()
     twins = result.decay_rate.isel(eta=[0, 1])
@@ -62,7 +63,8 @@ def test_ncdump_sees_named_axes(run_sweep, sweep):
     header = subprocess.check_output(
         ["ncdump", "-h", run_sweep(sweep).encoding["source"]], text=True
     )
-    assert "phase(depth, gamma, N, eta, r)" in header and "phony" not in header
+    assert "phase(depth, gamma, N, eta, r)" in header
+    assert "phony" not in header
 
 
 def test_the_stored_sweep_gives_the_same_result(run_sweep, sweep):
@@ -84,7 +86,9 @@ def test_sgd_that_cannot_finish_is_announced_and_not_run(sgdphase, sweep, output
     messages = sgdphase("run", sweep, "-o", output, *options).stderr
     assert "in 4 of 8 ensembles grid.eta is too small" in messages.splitlines()[0]
     tiny, usual = (xr.load_dataset(output).isel(eta=k) for k in (0, 1))
-    assert tiny.done.all() and (tiny.phase == 5).all() and (tiny.n_paths == 0).all()
+    assert tiny.done.all()
+    assert (tiny.phase == 5).all()
+    assert (tiny.n_paths == 0).all()
     assert (usual.n_paths == 100).all()
 
 
@@ -92,7 +96,8 @@ def test_a_coarse_step_is_reported(sgdphase, sweep, output):
     options = ["--paths.check=true", "--paths.scheme=euler", "--paths.step=8", "--paths.count=4000"]
     messages = sgdphase("run", sweep, "-o", output, *options, "--grid.depth=3").stderr
     cells = int((xr.load_dataset(output).step_matters == 1).sum())
-    assert cells > 0 and f"in {cells} cells the step matters" in messages
+    assert cells > 0
+    assert f"in {cells} cells the step matters" in messages
 
 
 @pytest.mark.parametrize("name", ["12:30.h5", "a b/η.h5", "/".join(["d" * 100] * 3) + "/out.h5"])
@@ -107,7 +112,8 @@ def test_a_linked_output_stays_a_link(sgdphase, sweep, output, tmp_path):
     output.symlink_to("scratch.h5")
     sgdphase("run", sweep, "-o", output)
     sgdphase("run", sweep, "-o", output, "--paths.count=101")
-    assert output.is_symlink() and (xr.load_dataset(tmp_path / "scratch.h5").n_paths == 101).all()
+    assert output.is_symlink()
+    assert (xr.load_dataset(tmp_path / "scratch.h5").n_paths == 101).all()
 
 
 @pytest.mark.parametrize(
@@ -126,7 +132,7 @@ def test_bad_input_gets_one_message_and_no_file(sgdphase, sweep, output, options
     messages = sgdphase("run", sweep, "-o", output, *options, ranks=ranks, status=2).stderr
     (message,) = [line for line in messages.splitlines() if line.startswith("sgdphase:")]
     assert named in message
-    assert os.listdir(output.parent) == [sweep.name]
+    assert set(output.parent.iterdir()) == {sweep}
 
 
 @pytest.mark.parametrize("name", ["missing/out.h5", ".", "small.ini", "x" * 300])
@@ -134,21 +140,24 @@ def test_an_unusable_output_is_refused(sgdphase, sweep, tmp_path, name):
     text = sweep.read_text()
     process = sgdphase("run", sweep, "-o", name, "--overwrite", status=2, cwd=tmp_path)
     assert process.stderr.startswith("sgdphase: --output")
-    assert os.listdir(tmp_path) == [sweep.name] and sweep.read_text() == text
+    assert set(tmp_path.iterdir()) == {sweep}
+    assert sweep.read_text() == text
 
 
 def test_help_lists_every_key(sgdphase, run_sweep, sweep):
     keys = re.findall(r"^(\w+) =", run_sweep(sweep).sweep, re.MULTILINE)
     for words in (["--help"], ["run", "--help"]):
         text = sgdphase(*words).stdout
-        assert len(keys) > 20 and all(f".{key} " in text for key in keys)
+        assert len(keys) > 20
+        assert all(f".{key} " in text for key in keys)
     assert re.fullmatch(r"sgdphase \d+\.\d+\.\d+\n", sgdphase("--version").stdout)
 
 
 def test_plan_predicts_the_file_and_its_sbatch_line_works(sgdphase, sweep, output):
     options = ["--grid.eta", "log(1e-5, 1e-3, 3000)", "--paths.count", "0"]
     plan = sgdphase("plan", sweep, *options).stdout
-    assert "24000 cells" in plan and "core-hours" in plan
+    assert "24000 cells" in plan
+    assert "core-hours" in plan
     sgdphase("run", sweep, "-o", output, *options)
     megabytes = float(re.search(r"File size +(\S+) MB", plan)[1])
     assert megabytes == pytest.approx(output.stat().st_size / 1e6, rel=0.03)
@@ -157,7 +166,8 @@ def test_plan_predicts_the_file_and_its_sbatch_line_works(sgdphase, sweep, outpu
         ["sh", "-c", r"printf '%s\n' " + plan.splitlines()[-1]], text=True
     )
     _, _, _, template, *arguments = printed.splitlines()
-    assert os.path.isfile(template) and arguments == [str(sweep), *options]
+    assert Path(template).is_file()
+    assert arguments == [str(sweep), *options]
 
 
 @pytest.mark.parametrize(
@@ -169,10 +179,13 @@ def test_singular_inputs_converge_with_a_guarantee(run_sweep, sweep, tmp_path, r
     (tmp_path / "x.csv").write_text(rows)
     text = sweep.read_text().replace("spectrum = 0.25", "law = file\nfile = x.csv")
     result = run_sweep(text, "--grid.eta=1e-6", "--grid.N=16", "--grid.r=0.25")
-    assert (result.n_converged_inside == 100).all() and (result.phase == 0).all()
+    assert (result.n_converged_inside == 100).all()
+    assert (result.phase == 0).all()
 
 
 def test_a_start_at_the_minimum_has_converged(run_sweep, sweep):
     result = run_sweep(sweep, "--data.beta=0,0,0,0")
-    assert (result.f0 == 0).all() and (result.n_converged_inside == 100).all()
-    assert result.phase.isin([0, 1]).all() and not result.violation.any()
+    assert (result.f0 == 0).all()
+    assert (result.n_converged_inside == 100).all()
+    assert result.phase.isin([0, 1]).all()
+    assert not result.violation.any()

@@ -32,7 +32,9 @@ def check_example(program, folder):
     coarse = ["--grid.eta=1e-13,1e-3", "--grid.N=1,128"]
     call("mpirun", "-n", 2, program, "run", example, *coarse, "-o", "out.h5", cwd=folder)
     result = xr.load_dataset(folder / "out.h5")
-    assert result.done.all() and (result.phase == 0).any() and (result.n_converged > 0).any()
+    assert result.done.all()
+    assert (result.phase == 0).any()
+    assert (result.n_converged > 0).any()
 
 
 def check_consumer(folder):

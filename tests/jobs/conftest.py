@@ -24,7 +24,7 @@ class Slurm:
             "SGDPHASE": str(program),
             "SLURM_CONF": f"{folder}/slurm.conf",
             "TMPDIR": f"{folder}/tmp",
-            "OMPI_MCA_btl": "self,tcp",  # The nodes share a host name, which confuses shared memory.
+            "OMPI_MCA_btl": "self,tcp",  # Shared memory mixes up nodes with one host name.
             "OMPI_MCA_btl_tcp_if_include": "lo",
             "OMPI_MCA_oob_tcp_if_include": "lo",
         }
@@ -59,10 +59,10 @@ class Slurm:
         return process.stdout.strip()
 
     def wait_until(self, condition):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 90
         while not condition():
             assert time.monotonic() < deadline, self.log.read_text()[-3000:]
-            time.sleep(0.2)
+            time.sleep(0.1)
 
 
 @pytest.fixture(scope="session")

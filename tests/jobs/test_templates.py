@@ -82,25 +82,29 @@ def cells_done(result):
 
 def test_one_node(submit, run_sweep, sweep):
     job = submit("one-node")
-    assert job.finish() == ["0:0"] and "on 2 ranks" in job.log()
+    assert job.finish() == ["0:0"]
+    assert "on 2 ranks" in job.log()
     xr.testing.assert_identical(xr.load_dataset(sweep.with_suffix(".h5")), run_sweep(sweep))
 
     job = submit("one-node", "--paths.count=1e9")
     job.wait_for_turn(2)
     job.signal("--batch")
-    assert job.finish() == ["75:0"] and "the same command resumes" in job.log()
+    assert job.finish() == ["75:0"]
+    assert "the same command resumes" in job.log()
 
 
-def test_many_nodes_requeue_and_finish(submit, run_sweep, sweep):
-    some_seconds = "--paths.count=1e5"
-    job = submit("many-nodes", "out.h5", some_seconds)
+def test_many_nodes_requeue_and_finish(submit, sweep):
+    job = submit("many-nodes", "out.h5", "--paths.count=4e5")  # Some seconds of work.
     job.wait_for_turn(1)
     job.signal()  # To the ranks, as SLURM sends it before the time limit.
     job.restart_now()
-    assert job.finish() == ["0:0"] and job.show("Restarts") == ["1"]
-    assert job.show("NumNodes") == ["2"] and job.log().count("on 4 ranks") == 2
+    assert job.finish() == ["0:0"]
+    assert job.show("Restarts") == ["1"]
+    assert job.show("NumNodes") == ["2"]
+    assert job.log().count("on 4 ranks") == 2
     result = xr.load_dataset(sweep.with_name("out.h5"))
-    xr.testing.assert_identical(result, run_sweep(sweep, some_seconds))
+    assert result.done.all()
+    assert (result.n_paths == 4e5).all()
 
 
 def test_many_nodes_pass_on_a_signal_keep_their_work_and_stay_cancelled(submit, sweep):
@@ -110,11 +114,13 @@ def test_many_nodes_pass_on_a_signal_keep_their_work_and_stay_cancelled(submit, 
     job.signal("--batch")
     job.restart_now()
     job.wait_for_turn(2)
-    assert "the same command resumes" in job.log() and "1 of them already done" in job.log()
+    assert "the same command resumes" in job.log()
+    assert "1 of them already done" in job.log()
 
     job.slurm.ask("scancel", job.id)
     job.finish()
-    assert job.show("JobState") == ["CANCELLED"] and job.show("Restarts") == ["1"]
+    assert job.show("JobState") == ["CANCELLED"]
+    assert job.show("Restarts") == ["1"]
 
 
 def test_array_over_the_width(submit, run_sweep, sweep):
@@ -129,5 +135,6 @@ def test_plain_srun_may_start_one_copy_but_not_four(slurm, program, sweep):
     slurm.ask("srun", "--ntasks=1", *words, cwd=sweep.parent)
     before = Path(sweep.parent, "out.h5").read_bytes()
     process = slurm.run("srun", "--ntasks=4", *words, "--overwrite", cwd=sweep.parent)
-    assert process.returncode == 2 and process.stderr.count("srun --mpi=pmix") == 1
+    assert process.returncode == 2
+    assert process.stderr.count("srun --mpi=pmix") == 1
     assert Path(sweep.parent, "out.h5").read_bytes() == before

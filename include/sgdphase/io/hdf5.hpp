@@ -97,7 +97,7 @@ class File : public Object {
                         const std::vector<std::string>& axes, double fill);
 
  private:
-  using Object::Object;
+  explicit File(std::int64_t id) : Object(id) {}
   Variable add_array(const std::string& name, const std::string& long_name, Type type,
                      const std::vector<Count>& shape, double fill);
 };
