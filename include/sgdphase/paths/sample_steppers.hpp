@@ -59,7 +59,7 @@ class SamplePoint {
 
   /// The slowest rate is not known, so a tenth of the fastest stands in for it.
   T relaxation(const T& fastest, double eta) const {
-    return max(decay, 0.1 * fastest * (1.0 + eta * diffusivity)) + least_rate;
+    return max(decay, 0.1 * fastest) + eta * diffusivity * fastest + least_rate;
   }
 
   Sighting<T> sighting(double eta) const { return {loss, distance, eta * radial_variance}; }

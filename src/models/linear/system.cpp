@@ -15,11 +15,6 @@ std::span<const double> view_of(const Dense& dense) {
   return {dense.data(), static_cast<std::size_t>(dense.size())};
 }
 
-/// The largest Tr(M C(y))/f, which is an eigenvalue because noise() is self-adjoint.
-double largest_noise_trace(const InputLaw& law, const Matrix& M) {
-  return std::max(symmetric_eigenvalues(law.noise(M)).maxCoeff(), 0.0);
-}
-
 /// Noise of covariance C leaves y with the stationary covariance ηθλ_max · 2Λ_iΛ_j C_ij/(Λ_i +
 /// Λ_j), which makes more noise in turn. This is the gain of that loop, by power iteration.
 double loop_gain(const InputLaw& law, const Vector& relative) {
@@ -57,13 +52,8 @@ double unmodelled_part(const LinearTask& task, std::span<const double> w) {
 
 WhitenedInputs whiten(const InputLaw& law) {
   const Vector relative = law.eigenvalues() / law.eigenvalues().maxCoeff();
+  // noise() is self-adjoint, so Tr(Λ² C(y)) = yᵀ noise(Λ²) y.
   const Matrix squares = relative.cwiseAbs2().asDiagonal();
-  const double strength = largest_noise_trace(law, squares);
-  const Vector stiffest = (relative.array() == 1).cast<double>().matrix().normalized();
-  const Vector noisiest =
-      relative.cwiseProduct(symmetric_spectrum(law.noise(squares)).vectors.col(law.rank() - 1));
-  const double radial = std::max(largest_noise_trace(law, stiffest * stiffest.transpose()),
-                                 largest_noise_trace(law, noisiest * noisiest.transpose()));
   return {.law = law.law(),
           .full_dim = law.dim(),
           .eigenvalues = entries_of(law.eigenvalues()),
@@ -71,8 +61,7 @@ WhitenedInputs whiten(const InputLaw& law) {
           .rows = view_of(law.whitened_rows()),
           .fourth_moments = view_of(law.fourth_moments()),
           .noise_load = loop_gain(law, relative),
-          .noise_strength = strength,
-          .radial_share = radial < strength ? radial / strength : 1};
+          .noise_strength = std::max(symmetric_eigenvalues(law.noise(squares)).maxCoeff(), 0.0)};
 }
 
 LinearSystem linear_system(const LinearTask& task, const WhitenedInputs& inputs,

@@ -44,6 +44,7 @@ TEST_CASE("the steppers' noise has the law's covariance, and its extrapolation")
     CHECK(std::abs(noise->variance(1, p.data()) - p.dot(C1 * p)) < rounding);
     CHECK((covariance_of_draws(dim, [&](auto z, auto out) { noise->draw(z, out); }) - C0).norm() <
           rounding);
+    CHECK(std::abs(noise->trace(p.data()) - p.dot(C0.diagonal())) < rounding);
     const Matrix extrapolated = 2 * C1 - square(0.9) * C0;
     if (symmetric_eigenvalues(extrapolated).minCoeff() < 1e-6) continue;
     ++extrapolations;

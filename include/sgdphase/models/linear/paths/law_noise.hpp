@@ -8,11 +8,20 @@ namespace sgdphase {
 template <class T>
 class LawNoise : public Noise<T> {
  public:
-  explicit LawNoise(const WhitenedInputs& inputs) : dim_(inputs.rank()), a_(dim_), b_(dim_) {}
+  /// The diagonal of C is of_loss ‖y‖² + of_own y².
+  LawNoise(int dim, double of_loss, double of_own)
+      : dim_(dim), a_(dim), b_(dim), of_loss_(of_loss), of_own_(of_own) {}
 
   void set(int stage, const T* y, const T& loss) override {
     y_[stage] = y;
     loss_[stage] = loss;
+  }
+
+  T trace(const double* weights) const override {
+    T sum(0.0);
+    for (int k = 0; k < dim_; ++k)
+      sum += weights[k] * (of_loss_ * loss_[0] + of_own_ * square(y_[0][k]));
+    return sum;
   }
 
  protected:
@@ -29,6 +38,10 @@ class LawNoise : public Noise<T> {
   std::array<T, 2> loss_{};
   Buffer<T> a_;
   Buffer<T> b_;
+
+ private:
+  double of_loss_;
+  double of_own_;
 };
 
 /// Sphere, ball and Gaussian inputs: C = κ ‖y‖² I + (2κ − 1) yyᵀ, with roots that cost O(d).
@@ -39,7 +52,9 @@ class EllipticalNoise final : public LawNoise<T> {
 
  public:
   explicit EllipticalNoise(const WhitenedInputs& inputs)
-      : Base(inputs), kappa_(inputs.kappa), excess_(2 * kappa_ - 1) {}
+      : Base(inputs.rank(), inputs.kappa, 2 * inputs.kappa - 1),
+        kappa_(inputs.kappa),
+        excess_(2 * kappa_ - 1) {}
 
   T variance(int stage, const T* p) const override {
     return kappa_ * loss_[stage] * dot(p, p, dim_) + excess_ * square(dot(p, y_[stage], dim_));
@@ -89,7 +104,7 @@ class RademacherNoise final : public LawNoise<T> {
   using Base::dim_, Base::y_, Base::loss_, Base::a_, Base::b_;
 
  public:
-  using Base::Base;
+  explicit RademacherNoise(const WhitenedInputs& inputs) : Base(inputs.rank(), 1, -1) {}
 
   T variance(int stage, const T* p) const override {
     const T* const y = y_[stage];

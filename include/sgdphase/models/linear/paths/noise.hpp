@@ -14,6 +14,8 @@ class Noise {
   virtual void set(int stage, const T* y, const T& loss) = 0;
   /// pᵀ C p at that stage.
   virtual T variance(int stage, const T* p) const = 0;
+  /// Tr(W C_0) for a diagonal W.
+  virtual T trace(const double* weights) const = 0;
   /// From standard normals z, a normal vector with covariance C_0.
   virtual void draw(const T* z, T* out) = 0;
   /// The same with covariance 2 C_1 − s² C_0, whose negative part, if any, is dropped.

@@ -22,8 +22,6 @@ struct WhitenedInputs {
   double noise_load = 0;
   /// The largest Tr(Λ² C)/f over y, for the whitened C and Λ = S/λ_max.
   double noise_strength = 0;
-  /// About the largest share of that which falls along y itself, and so changes f.
-  double radial_share = 0;
 
   int rank() const { return static_cast<int>(eigenvalues.size()); }
 };

@@ -36,6 +36,12 @@ class TableNoise final : public Noise<T> {
     return max(sum, T(0.0));
   }
 
+  T trace(const double* weights) const override {
+    T sum(0.0);
+    for (int i = 0; i < dim_; ++i) sum += weights[i] * covariance_[0][row(i) + i];
+    return sum;
+  }
+
   void draw(const T* z, T* out) override {
     work_ = covariance_[0];
     factor_and_apply(z, out);

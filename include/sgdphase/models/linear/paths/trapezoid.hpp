@@ -25,8 +25,12 @@ class LinearTrapezoid : public LinearStepper<Network> {
         midpoint_(system, this->network),
         middle_weights_(this->start().size()),
         predicted_(dim) {
-    for (const double eigenvalue : system.inputs->eigenvalues)
+    const double largest = std::ranges::max(system.inputs->eigenvalues);
+    for (const double eigenvalue : system.inputs->eigenvalues) {
       inverse_eigenvalues_.push_back(1 / eigenvalue);
+      relative_.push_back(eigenvalue / largest);
+      squared_relative_.push_back(square(relative_.back()));
+    }
   }
 
   Sighting<T> look(const Batch<T>& batch) {
@@ -66,16 +70,14 @@ class LinearTrapezoid : public LinearStepper<Network> {
   /// A stage resolves the fastest mode at first. While that mode is stable in mean square it dies
   /// out, and the stages lengthen in proportion to time until they resolve only the error that is
   /// left. docs/paths.md gives the accuracy that these constants were chosen for.
-  T stage_length(const Batch<T>& batch) const {
+  T stage_length(const Batch<T>& batch) {
     constexpr double decay_per_stage = 0.35;
     constexpr double bending_per_stage = 0.1;
     constexpr double variance_per_stage = 0.13;
     constexpr double growth_per_step = 0.15;
     constexpr double load_without_growth = 0.8;
     const Stepping& stepping = batch.stepping;
-    // Noise along y can make the extrapolated covariance negative, so it counts for more.
-    const T noise =
-        rates.noise * (1 + 4 * this->inputs.radial_share) * caution_near_record(batch.state);
+    const T noise = noise_severity() * rates.noise * caution_near_record(batch.state);
     const T pace = rates.decay * (1 / decay_per_stage) + rates.bending * (1 / bending_per_stage) +
                    noise * (1 / variance_per_stage);
     const T for_fastest = stepping.refinement / (pace + least_rate);
@@ -86,6 +88,18 @@ class LinearTrapezoid : public LinearStepper<Network> {
     const T grown =
         batch.state.interval * (1.0 + growth_per_step * min(stepping.refinement, 1.0) * stability);
     return min(max(grown, for_fastest), for_error);
+  }
+
+  /// The noise at this error, as a multiple of the most that any error has: tables with outliers
+  /// are mostly far below that. Noise along y can make the extrapolated covariance negative, so it
+  /// counts for more.
+  T noise_severity() {
+    T* const along = impulse.data();
+    const T inverse = 1.0 / here.loss;
+    for (int k = 0; k < dim; ++k) along[k] = relative_[k] * inverse * here.y[k];
+    const double most = this->inputs.noise_strength + tiny;
+    const T total = max(inverse * noise_->trace(squared_relative_.data()), T(0.2 * most));
+    return (total + 4.0 * noise_->variance(0, along)) * (1 / most);
   }
 
   /// A mode that relaxes within a stage does not carry the distance far, however noisy it is.
@@ -110,6 +124,8 @@ class LinearTrapezoid : public LinearStepper<Network> {
   Buffer<T> middle_weights_;
   Buffer<T> predicted_;
   std::vector<double> inverse_eigenvalues_;
+  std::vector<double> relative_;  ///< λ/λ_max
+  std::vector<double> squared_relative_;
   T tau_{};
 };
 
