@@ -27,7 +27,7 @@ def test_twenty_kills_change_nothing(start, run_sweep, sgdphase, sweep, output):
         options = [f"--grid.N=2..{2 + turn}", f"--paths.count={1000 + 50 * turn}"]
         ranks = chance.choice([None, None, 2, 3])
         run = start(*options, ranks=ranks)
-        while ranks and len(run.ranks()) < ranks:
+        while ranks and len(run.ranks()) < ranks and run.process.poll() is None:
             time.sleep(0.002)
         time.sleep(chance.uniform(0, 0.4))
         pids = run.ranks()

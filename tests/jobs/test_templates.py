@@ -36,9 +36,11 @@ class Job:
     def wait_for(self, *states):
         self.slurm.wait_until(lambda: set(self.show("JobState")) <= set(states))
 
-    def finish(self):
+    def expect_end(self, state, status=0):
         self.wait_for("COMPLETED", "FAILED", "CANCELLED")
-        return self.show("ExitCode")
+        logs = self.log() + self.slurm.log.read_text()[-3000:]
+        assert set(self.show("JobState")) == {state}, logs
+        assert state == "CANCELLED" or set(self.show("ExitCode")) == {f"{status}:0"}, logs
 
     def log(self):
         return "".join(path.read_text() for path in self.folder.glob("slurm-*.out"))
@@ -49,9 +51,10 @@ class Job:
     def signal(self, *options):
         self.slurm.ask("scancel", "--signal=USR1", *options, self.id)
 
-    def restart_now(self):
+    def restart_soon(self):
+        """Not at once: a node refuses a job in the second in which it ended that job."""
         self.wait_for("PENDING")
-        self.slurm.ask("scontrol", "update", f"job={self.id}", "StartTime=now")
+        self.slurm.ask("scontrol", "update", f"job={self.id}", "StartTime=now+2")
 
 
 @pytest.fixture
@@ -82,14 +85,14 @@ def cells_done(result):
 
 def test_one_node(submit, run_sweep, sweep):
     job = submit("one-node")
-    assert job.finish() == ["0:0"]
+    job.expect_end("COMPLETED")
     assert "on 2 ranks" in job.log()
     xr.testing.assert_identical(xr.load_dataset(sweep.with_suffix(".h5")), run_sweep(sweep))
 
     job = submit("one-node", "--paths.count=1e9")
     job.wait_for_turn(2)
     job.signal("--batch")
-    assert job.finish() == ["75:0"]
+    job.expect_end("FAILED", 75)
     assert "the same command resumes" in job.log()
 
 
@@ -97,8 +100,8 @@ def test_many_nodes_requeue_and_finish(submit, sweep):
     job = submit("many-nodes", "out.h5", "--paths.count=4e5")  # Some seconds of work.
     job.wait_for_turn(1)
     job.signal()  # To the ranks, as SLURM sends it before the time limit.
-    job.restart_now()
-    assert job.finish() == ["0:0"]
+    job.restart_soon()
+    job.expect_end("COMPLETED")
     assert job.show("Restarts") == ["1"]
     assert job.show("NumNodes") == ["2"]
     assert job.log().count("on 4 ranks") == 2
@@ -112,19 +115,18 @@ def test_many_nodes_pass_on_a_signal_keep_their_work_and_stay_cancelled(submit, 
     job.wait_for_turn(1)
     job.slurm.wait_until(lambda: cells_done(sweep.with_suffix(".h5")) == 1)  # Gradient flow.
     job.signal("--batch")
-    job.restart_now()
+    job.restart_soon()
     job.wait_for_turn(2)
     assert "the same command resumes" in job.log()
     assert "1 of them already done" in job.log()
 
     job.slurm.ask("scancel", job.id)
-    job.finish()
-    assert job.show("JobState") == ["CANCELLED"]
+    job.expect_end("CANCELLED")
     assert job.show("Restarts") == ["1"]
 
 
 def test_array_over_the_width(submit, run_sweep, sweep):
-    assert submit("array").finish() == ["0:0"] * 3
+    submit("array").expect_end("COMPLETED")
     for width in (2, 4, 8):
         result = xr.load_dataset(sweep.with_name(f"my sweep-model.width-{width}.h5"))
         xr.testing.assert_identical(result, run_sweep(sweep, "--model.width", width))
