@@ -92,6 +92,9 @@ void InputLaw::take_table(const Data& data) {
   basis_ = S.vectors;
   largest_square_ = X.rowwise().squaredNorm().maxCoeff();
   whitened_rows_ = X * Matrix(basis_ * eigenvalues_.cwiseSqrt().cwiseInverse().asDiagonal());
+  const Matrix defect = second_moment(whitened_rows_) - Matrix::Identity(rank(), rank());
+  const Vector stretch = (eigenvalues_ / eigenvalues_.minCoeff()).cwiseSqrt();
+  moment_error_ = (stretch.asDiagonal() * defect).norm();
   if (X.rows() >= pairs(rank()) && rank() <= largest_tabulated_rank) {
     fourth_moments_ = mean_outer_product_of_pairs(whitened_rows_);
   }

@@ -28,6 +28,8 @@ class InputLaw {
   Matrix root() const { return basis_ * eigenvalues_.cwiseSqrt().asDiagonal(); }
   /// The paper's K² = sup ‖X‖²; infinite for Gaussian inputs.
   double largest_square() const { return largest_square_; }
+  /// A file: the relative error that rounding has left in S, in its worst direction (P11).
+  double moment_error() const { return moment_error_; }
 
   /// E[(UᵀYU) UUᵀ] − Y for symmetric Y: a self-adjoint map that keeps Y ≽ 0.
   Matrix noise(const Matrix& Y) const;
@@ -49,6 +51,7 @@ class InputLaw {
   Vector eigenvalues_;
   Matrix basis_;
   double largest_square_ = infinity;
+  double moment_error_ = 0;
   double kappa_ = 1;
   double excess_ = 0;
   RowMatrix whitened_rows_;

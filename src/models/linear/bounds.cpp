@@ -9,18 +9,17 @@
 namespace sgdphase {
 namespace {
 
-/// Every proved bound is moved outwards by this share of itself (P11).
+/// Covers the rounding of a bound's own arithmetic, as a share of it (P11).
 constexpr double rounding_margin = 1e-9;
 
 /// ρ: what is left of r for the upper layers.
 double rest_of_radius(double r, double share) { return r * std::sqrt((1 - share) * (1 + share)); }
 
-Constants with_margin(const Constants& c) {
+Constants with_margin(const Constants& c, double margin) {
   constexpr double smallest = std::numeric_limits<double>::min();
   constexpr double largest = std::numeric_limits<double>::max();
-  return {c.a_min > smallest ? std::min(c.a_min, largest) * (1 - rounding_margin) : 0,
-          c.b_max + rounding_margin * c.b_max + smallest,
-          c.g_max + rounding_margin * std::abs(c.g_max) + smallest};
+  return {c.a_min > smallest ? std::min(c.a_min, largest) * std::max(1 - margin, 0.0) : 0,
+          c.b_max + margin * c.b_max + smallest, c.g_max + margin * std::abs(c.g_max) + smallest};
 }
 
 ConeMaximum noise_form(const InputLaw& law, const Matrix& Y, const Vector& y0) {
@@ -41,6 +40,7 @@ LinearBounds::LinearBounds(const LinearTask& task, std::span<const double> w0)
 LinearBounds::LinearBounds(const LinearTask& task, std::span<const double> w0,
                            const LinearPoint& start)
     : depth_(task.shape.depth),
+      margin_(rounding_margin + 10 * task.law.moment_error()),
       gain_(task, w0),
       lambda_{task.law.eigenvalues().minCoeff(), task.law.eigenvalues().maxCoeff()},
       isotropic_(task.law, task.law.eigenvalues().asDiagonal(), start.error()) {
@@ -69,7 +69,7 @@ LinearBounds::LinearBounds(const LinearTask& task, std::span<const double> w0,
 
 Constants LinearBounds::on_ball(double r) const {
   const Constants by_cases{-refine(Ratio::a, r), refine(Ratio::b, r), refine(Ratio::g, r)};
-  return with_margin(at_start_ ? tighter(by_cases, near_start(r)) : by_cases);
+  return with_margin(at_start_ ? tighter(by_cases, near_start(r)) : by_cases, margin_);
 }
 
 // P9.

@@ -60,7 +60,8 @@ class LinearLandscape final : public Landscape {
       all *= s;
     }
     const InputLaw& law = task_.law;
-    const double lambda_min = law.rank() < law.dim() ? 0 : law.eigenvalues().minCoeff();
+    const double lambda_min =
+        law.rank() < law.dim() ? 0 : law.eigenvalues().minCoeff() * (1 - law.moment_error());
     const double least_gain = std::max(site_.N - r, 0.0) *
                               std::pow(std::max(site_.gamma - r, 0.0), task_.shape.depth - 2);
     const double K2 = law.largest_square();

@@ -157,6 +157,29 @@ TEST_CASE("with isotropic inputs and two layers both sides equal the closed form
   }
 }
 
+TEST_CASE("nearly collinear columns, whose S is poorly rounded, still give a true bound") {
+  for (int k = 0; k < 40; ++k) {
+    CAPTURE(k);
+    // The rows are exact, S has the eigenvalues 2 and 2t², and β* = 0 puts every error in reach.
+    const double t = std::ldexp(1'000'003 + 70'001 * k, -40);
+    const Data data{.law = Law::file,
+                    .dim = 2,
+                    .spectrum = {},
+                    .beta = {0, 0},
+                    .inputs = {1 + t, 1 - t, 1 - t, 1 + t},
+                    .labels = {0, 0}};
+    const InputLaw law(data);
+    ModelSettings model;
+    model.width = 1 + k % 2;
+    const Site site{.N = 3, .gamma = 1, .depth = 2};
+    const auto landscape = linear_landscape(law, data.beta, {2, model.width, 2},
+                                            network_start(model, 2, site), model.init, site);
+    const double a_min = 8 * square(t * (3 * std::sqrt(model.width) - 0.5));
+    CHECK(landscape->proved(0.5).a_min <= a_min * (1 + 1e-9));
+    CHECK(landscape->proved(0.5).a_min >= a_min * 0.99);
+  }
+}
+
 TEST_CASE("Theorem 4 is decided on nearly all of a wide grid") {
   for (const auto& spectrum : {std::vector(3, 0.5), std::vector{2.0, 1.0, 0.3, 0.2, 0.1}}) {
     std::vector<Truth> verdicts;

@@ -45,6 +45,7 @@ class LinearBounds {
   Constants near_start(double r) const;
 
   int depth_;
+  double margin_;  ///< The share of itself by which each bound moves outwards (P11).
   GainBounds gain_;
   Interval lambda_;                  ///< The positive eigenvalues of S.
   Forms isotropic_;                  ///< Of T = Λ, that is Θ = I.
