@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "explain.hpp"
 
@@ -12,11 +13,19 @@ std::string figure_or_dash(double value) {
   return std::isnan(value) ? "-" : fmt::format("{:.6g}", value);
 }
 
+/// Six digits of a bound, rounded down (`side` = −1) or up (+1) so that they are still a bound.
+std::string figure_of_bound(double value, int side) {
+  const double nearest = std::strtod(figure_or_dash(value).c_str(), nullptr);
+  if (!(side * (value - nearest) > 0)) return figure_or_dash(value);
+  const double last_digit = std::pow(10, std::floor(std::log10(std::abs(value))) - 5);
+  return figure_or_dash(nearest + side * last_digit);
+}
+
 void print_three_columns(std::string_view name, const Enclosed& value,
                          std::string_view remark = {}) {
-  fmt::print("{:28}{:>14}{:>14}{:>14}{}{}\n", name, figure_or_dash(value.lower),
-             figure_or_dash(value.upper), figure_or_dash(value.paper), remark.empty() ? "" : "  ",
-             remark);
+  fmt::print("{:28}{:>14}{:>14}{:>14}{}{}\n", name, figure_of_bound(value.lower, -1),
+             figure_of_bound(value.upper, 1), figure_or_dash(value.paper),
+             remark.empty() ? "" : "  ", remark);
 }
 
 void print_conditions(const Explanation& cell) {
@@ -41,13 +50,12 @@ void print_conclusions(const Explanation& cell) {
                  std::string(verdict.theorem4_paper ? ", and the paper's lemmas show it" : ""));
   if (cell.eta_max.upper == 0) fmt::print("No eta satisfies it: change r or N.\n");
   if (verdict.p_sharp < 1) {
-    fmt::print(
-        "The SDE converges inside the ball, except with probability at most p_sharp = {:.6g}.\n",
-        verdict.p_sharp);
+    fmt::print("The SDE converges inside the ball, except with probability at most p_sharp = {}.\n",
+               figure_of_bound(verdict.p_sharp, 1));
   }
   if (cell.best) {
-    fmt::print("At this eta the least proved p is {:.6g}, at the absolute radius {:.6g}.\n",
-               cell.best->p, cell.best->r);
+    fmt::print("At this eta the least proved p is {}, at the absolute radius {:.6g}.\n",
+               figure_of_bound(cell.best->p, 1), cell.best->r);
   } else {
     fmt::print("At this eta no radius has a proved theta > 0.\n");
   }
@@ -65,7 +73,7 @@ void print_theorem5(const Theorem5& theorem, double given_N) {
   row("p, by the paper's lemmas", theorem.paper);
   row("p, by the proved bounds", theorem.proved);
   row("p_sharp", theorem.sharp);
-  fmt::print("Each eta_0 is absolute and serves its own N only. A dash: no such guarantee.\n");
+  fmt::print("Each eta_0 is absolute and serves its own N only. A dash: none was found.\n");
 }
 
 }  // namespace

@@ -131,6 +131,17 @@ def test_text_names_the_verdict_and_the_binding_condition(sgdphase, sweep):
     assert "No eta satisfies it" in sgdphase("explain", sweep, "--grid.r", 1e-3).stdout
 
 
+def test_printed_bounds_are_rounded_outwards(explain, sgdphase, sweep):
+    cell, lines = explain(), sgdphase("explain", sweep).stdout.splitlines()
+    rows = {"A_min": "A_min", "B_max": "B_max", "G_max": "G_max"}
+    rows |= {"theta": "(3)", "p": "(5)", "eta_max": "Largest eta"}
+    for name, label in rows.items():
+        line = next(line for line in lines if line.startswith(label))
+        lower, upper = map(float, line[28:].split()[:2])
+        assert lower <= cell[name]["lower"] <= lower * (1 + 1e-5)
+        assert upper >= cell[name]["upper"] >= upper * (1 - 1e-5)
+
+
 @pytest.mark.parametrize(
     ("option", "value"),
     [("--delta", "1"), ("--delta", "0"), ("--delta", "nan"), ("--grid.N", "1, 2")],
