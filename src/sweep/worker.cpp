@@ -64,22 +64,27 @@ Report Worker::run_ensembles(const Unit& unit) {
   return report;
 }
 
+/// Neighbouring ensembles can differ in cost by hundreds of times, so expect the worst yet seen.
+Count Worker::first_block(int depth, const Task& task) const {
+  constexpr Count most_paths_unseen = 1024;
+  const auto cost = costliest_path_.find(depth);
+  if (cost == costliest_path_.end() || task.seconds == 0) return fewest_paths;
+  return std::min(block_size(task.seconds, cost->second), most_paths_unseen);
+}
+
 /// False if the ensemble turns out too costly for one unit, and is better shared among the ranks.
 bool Worker::complete(Count ensemble, Tally& tally, const Task& task, Effort& effort) {
-  // Neighbours can differ in cost by hundreds of times, so the first block is never large.
-  constexpr Count most_paths_unseen = 1024;
+  const int depth = grid_.site(ensemble / grid_.etas).depth;
+  Count block = first_block(depth, task);
   effort.paths = 0;
   effort.path_seconds = 0;
   while (const Count missing = grid_.wanted(ensemble, tally) - tally.totals.paths) {
-    Count block = block_size(task.seconds, seconds_per_path_);
-    if (effort.paths == 0) {
-      block = std::min(block, task.seconds > 0 ? most_paths_unseen : fewest_paths);
-    } else if (missing > block || unit_seconds() > 2 * task.seconds) {
+    if (effort.paths > 0 && (missing > block || unit_seconds() > 2 * task.seconds)) return false;
+    if (!add_paths(ensemble, tally.totals.paths, std::min(block, missing), tally, effort))
       return false;
-    }
-    if (!add_paths(ensemble, tally.totals.paths, std::min(block, missing), tally, effort)) {
-      return false;
-    }
+    const double cost = effort.path_seconds / effort.paths;
+    costliest_path_[depth] = std::max(costliest_path_[depth], cost);
+    block = block_size(task.seconds, cost);
   }
   return true;
 }
@@ -102,7 +107,7 @@ bool Worker::add_paths(Count ensemble, Count first, Count count, Tally& tally, E
   tally += *block;
   effort.paths += count;
   effort.path_seconds += engine_.now() - start;
-  seconds_per_path_ = effort.path_seconds / effort.paths;
+
   return true;
 }
 

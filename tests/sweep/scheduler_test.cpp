@@ -62,6 +62,11 @@ TEST_CASE("no unit of a long run takes half a minute, so a kill loses little") {
   CHECK(run.longest_unit < 30);
 }
 
+TEST_CASE("a cheap ensemble does not tempt a worker into a long block of the next") {
+  const auto cost = [](Count ensemble) { return ensemble % 2 == 0 ? 0.5 : 1e-6; };
+  CHECK(run_virtually(counting_sweep(2, 1, 3, 1000), {cost}, 1).longest_unit < 30);
+}
+
 TEST_CASE("a checkpoint holds only the paths before the first missing block") {
   const Spec spec = counting_sweep(1, 1, 1, 100'000);
   const Grid grid(spec, {{1, 1}});

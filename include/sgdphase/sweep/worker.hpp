@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "sgdphase/sweep/engine.hpp"
@@ -27,6 +28,7 @@ class Worker {
   Report run_ensembles(const Unit& unit);
   Report run_block(const Task& task);
   bool complete(Count ensemble, Tally& tally, const Task& task, Effort& effort);
+  Count first_block(int depth, const Task& task) const;
   bool add_paths(Count ensemble, Count first, Count count, Tally& tally, Effort& effort);
   bool may_start(const Task& task, Count finished) const;
   double unit_seconds() const { return engine_.now() - unit_start_; }
@@ -34,7 +36,7 @@ class Worker {
   const Grid& grid_;
   Engine& engine_;
   double unit_start_ = 0;
-  double seconds_per_path_ = infinity;  ///< In the latest block.
+  std::map<int, double> costliest_path_;  ///< The most seconds a path so far, by depth.
   std::mutex finished_mutex_;
   Finished finished_;
 };
