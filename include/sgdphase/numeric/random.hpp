@@ -43,10 +43,15 @@ class RandomField {
   /// Standard normals in single precision, which reach 6.6 standard deviations.
   [[gnu::flatten]] void normals(const Pack& path, const Pack& position, int count,
                                 Pack* out) const {
+    // The bits wait in `out` for a second loop, because two short loops overlap better than one.
     for (int k = 0; k < count; k += 4) {
-      const Register block = k / 4.0 - Register{};
-      const auto low = four_normals(bits(path.low, position.low, block));
-      const auto high = four_normals(bits(path.high, position.high, block));
+      const Register block = Pack(k / 4.0).low;
+      out[k] = std::bit_cast<Pack>(bits(path.low, position.low, block));
+      out[k + 1] = std::bit_cast<Pack>(bits(path.high, position.high, block));
+    }
+    for (int k = 0; k < count; k += 4) {
+      const auto low = four_normals(std::bit_cast<std::array<Words, 2>>(out[k]));
+      const auto high = four_normals(std::bit_cast<std::array<Words, 2>>(out[k + 1]));
       for (int j = 0; j < 4; ++j) out[k + j] = {low[j], high[j]};
     }
   }
@@ -84,6 +89,7 @@ class RandomField {
 
  private:
   using Words [[gnu::vector_size(sizeof(Register))]] = std::uint64_t;
+  using SignedWords [[gnu::vector_size(sizeof(Register))]] = std::int64_t;
   using Halves [[gnu::vector_size(sizeof(Register))]] = std::int32_t;
   using Singles [[gnu::vector_size(sizeof(Register))]] = float;
   using Floats = xsimd::batch<float>;
@@ -125,8 +131,9 @@ class RandomField {
 
   /// The float in the upper half of each lane, as a double: moved into place, its exponent rebased.
   static Register upper_half(Words x) {
-    const Words moved = (x & 0x8000000000000000U) | ((x & 0x7fffffff00000000U) >> 3U);
-    return std::bit_cast<Register>(moved) * 0x1p896;
+    const auto moved = std::bit_cast<Words>(std::bit_cast<SignedWords>(x) >> 3);
+    return std::bit_cast<Register>((moved & 0x8fffffffe0000000U) +
+                                   (std::uint64_t{1023 - 127} << 52U));
   }
 
   std::uint64_t key_;

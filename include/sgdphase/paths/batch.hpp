@@ -34,7 +34,7 @@ class Batch {
   PathState<T> state;
   Buffer<T> weights;
 
-  /// The normals of stage 0 or 1 of the coming step.
+  /// The normals of stage 0 or 1 after the latest look.
   const T* normals(int stage) {
     T* const z = normals_[stage].data();
     if (!stepping.halved_noise) {
@@ -53,7 +53,7 @@ class Batch {
   /// An index below `count` for the coming step of SGD.
   T sample_index(Count count) const {
     using std::floor;
-    return floor(field_.uniform(state.id, state.steps) * static_cast<double>(count));
+    return floor(field_.uniform(state.id, state.looks) * static_cast<double>(count));
   }
 
   /// Takes note of the point before stage 0 or 1. Noting the same point again changes nothing.
@@ -94,7 +94,7 @@ class Batch {
   }
 
  private:
-  T position(int stage) const { return stages_ * state.steps + static_cast<double>(stage); }
+  T position(int stage) const { return stages_ * state.looks + static_cast<double>(stage); }
 
   /// The position of the stage that this one is half of, and +1 or −1 for which half.
   static std::pair<T, T> halve(const T& position) {

@@ -25,7 +25,8 @@ struct Fence {
 /// in and out of a lane as an array.
 template <class T>
 struct PathState {
-  T id = 0.0;  ///< Names its random stream.
+  T id = 0.0;     ///< Names its random stream.
+  T looks = 0.0;  ///< Its position along that stream.
   T steps = 0.0;
   T time = 0.0;
   T loss = 0.0;

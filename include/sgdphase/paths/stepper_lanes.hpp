@@ -10,7 +10,8 @@ namespace sgdphase {
 ///   normal_count()         the normals that a stage uses,
 ///   cost()                 a rough count of the operations in a step,
 ///   look(batch)            a Sighting at the batch's weights, with no effect on the batch's paths,
-///   step(batch)            one step from the point last looked at.
+///   step(batch)            one step, or steps_per_look if it has that, from the point last looked
+///   at.
 template <class Stepper>
 class StepperLanes final : public Lanes {
   using T = typename Stepper::Scalar;
@@ -62,12 +63,18 @@ class StepperLanes final : public Lanes {
                           s.clock < s.fence.most_clock && s.steps < s.fence.most_steps;
       if (any(!inside)) return as_bits(select(inside, T(0.0), T(1.0)));
       stepper_.step(batch_);
-      s.steps += 1.0;
+      s.looks += 1.0;
+      s.steps += steps_per_look();
     }
     return 0;
   }
 
  private:
+  static constexpr double steps_per_look() {
+    if constexpr (requires { Stepper::steps_per_look; }) return Stepper::steps_per_look;
+    return 1;
+  }
+
   static std::uint32_t as_bits(const T& flags) {
     std::uint32_t bits = 0;
     for (int lane = 0; lane < lanes_in<T>; ++lane) {

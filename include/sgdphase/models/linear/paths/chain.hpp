@@ -29,23 +29,28 @@ class Chain {
 
   Tangent<T> blank_tangent() const { return {Buffer<T>(dim_), Buffer<T>(dim_), Buffer<T>(3)}; }
 
-  void linearise(const T* w, Tangent<T>& at) const {
+  /// As in Layers.
+  void evaluate(const T* w, Tangent<T>& at) const {
     const T z = w[dim_] * (1 / scale_);
     const T m = w[dim_ + 1];
     T lower_power(hidden_ > 0 ? 1.0 : 0.0);  // z^(L−3)
     for (int k = 1; k < hidden_; ++k) lower_power *= z;
     const T power = hidden_ > 0 ? lower_power * z : T(1.0);
-    // β = factor · v, and these are the factor's derivatives in the last two stored numbers.
+    // β = factor · v. The factor, then its derivatives in the last two stored numbers:
     const T factor = at.backward[0] = m * power;
-    const T by_z = at.backward[1] = scale_ * m * lower_power;
-    const T by_m = at.backward[2] = power;
+    at.backward[1] = scale_ * m * lower_power;
+    at.backward[2] = power;
+    for (int k = 0; k < dim_; ++k) at.beta[k] = factor * w[k];
+  }
+
+  void linearise(const T* w, Tangent<T>& at) const {
+    evaluate(w, at);
+    const T factor = at.backward[0], by_z = at.backward[1], by_m = at.backward[2];
     const T moved_z = w[dim_] - scale_ * z0_;
-    const T outward = factor + by_z * moved_z + by_m * (m - m0_);
-    for (int k = 0; k < dim_; ++k) {
-      at.beta[k] = factor * w[k];
-      at.outward[k] = outward * w[k];
-    }
-    at.squared_distance = dot(w, w, dim_) + square(moved_z) + square(m - m0_);
+    const T moved_m = w[dim_ + 1] - m0_;
+    const T outward = factor + by_z * moved_z + by_m * moved_m;
+    for (int k = 0; k < dim_; ++k) at.outward[k] = outward * w[k];
+    at.squared_distance = dot(w, w, dim_) + square(moved_z) + square(moved_m);
     at.theta = square(factor);
     const T inverse = 1.0 / (at.theta + tiny);
     const T hidden_gain = square(by_z) * inverse;
@@ -54,7 +59,8 @@ class Chain {
     at.cross_gain = hidden_gain * (2.0 * last_gain + (1 - 1 / square(scale_)) * hidden_gain);
   }
 
-  /// As Layers::descend.
+  /// The tangent leaves nothing out.
+  template <bool Measure>
   T descend(const T* w, const Tangent<T>& at, const T* xi, const T* from, T* to) const {
     const T along = dot(w, xi, dim_);
     for (int k = 0; k < dim_; ++k) to[k] = from[k] - at.backward[0] * xi[k];

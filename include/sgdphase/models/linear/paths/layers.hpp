@@ -42,6 +42,15 @@ class Layers {
     return {Buffer<T>(room_), Buffer<T>(room_), Buffer<T>(layers_.size() * (room_ + 1))};
   }
 
+  /// Renews only β and what descend() needs.
+  void evaluate(const T* w, Tangent<T>& at) const {
+    at.backward[(layers_.size() - 1) * room_] = T(1.0);
+    for (int l = layers_.size() - 1; l >= 0; --l) {
+      T* const u = &at.backward[l * room_];
+      pull(layers_[l], w, u, l > 0 ? u - room_ : at.beta.data());
+    }
+  }
+
   void linearise(const T* w, Tangent<T>& at) {
     const int depth = layers_.size();
     T* const norms = &at.backward[depth * room_];
@@ -68,18 +77,19 @@ class Layers {
     at.cross_gain = cross_gain;
   }
 
-  /// to = from − J(w)ᵀξ, where any of the three may be the same and ξ has room like β. Returns
-  /// ξᵀ(Θ − theta I − gain ββᵀ)ξ, the part of Θ that the tangent leaves out.
+  /// to = from − J(w)ᵀξ, where any of the three may be the same and ξ has room like β. If
+  /// `Measure`, returns ξᵀ(Θ − theta I − gain ββᵀ)ξ, the part of Θ that the tangent leaves out.
+  template <bool Measure>
   T descend(const T* w, const Tangent<T>& at, const T* xi, const T* from, T* to) {
     const T* const norms = &at.backward[layers_.size() * room_];
     T upper(0.0);
     const T* v = xi;  // W_{l−1} ⋯ W_1 ξ
     for (std::size_t l = 0; l < layers_.size(); ++l) {
       const Layer& layer = layers_[l];
-      if (l > 0) upper += norms[l] * inner(v, v, layer.columns);
+      if (Measure && l > 0) upper += norms[l] * inner(v, v, layer.columns);
       T* const next = &scratch_[(l % 2) * room_];
       const T* const u = &at.backward[l * room_];
-      in_blocks<4>(layer.rows, 1, [&](int i, auto height) {
+      in_blocks<one_path ? lanes_in<Register> : 4>(layer.rows, 1, [&](int i, auto height) {
         const Count first = layer.offset + Count{i} * layer.columns;
         push<height()>(layer.columns, w + first, u + i, v, from + first, to + first, next + i);
       });
@@ -105,6 +115,9 @@ class Layers {
   static const Pack& pack(const T* at) { return *reinterpret_cast<const Pack*>(at); }
   static Pack& pack(T* at) { return *reinterpret_cast<Pack*>(at); }
 
+  /// Register by register: GCC copies a whole Pack through the stack.
+  static Pack load(const T* at) { return {pack(at).low, pack(at).high}; }
+
   static T total(const Pack& x) {
     if constexpr (one_path) {
       return x.sum_of_lanes();
@@ -117,16 +130,30 @@ class Layers {
     return total(dot(&pack(x), &pack(y), size / stride));
   }
 
+  /// out = in · W. Rows go backwards, to begin with those that descend() left in the nearest cache.
+  static void pull(const Layer& layer, const T* w, const T* in, T* out) {
+    in_blocks<4>(layer.columns, stride, [&](int j, auto width) {
+      std::array<Pack, width()> sums{};
+      for (Count i = layer.rows - 1; i >= 0; --i) {
+        const Count k = layer.offset + i * layer.columns + j;
+        const Pack u(in[i]);
+        for (int b = 0; b < width(); ++b) sums[b] += u * pack(w + k + b * stride);
+      }
+      for (int b = 0; b < width(); ++b) pack(out + j + b * stride) = sums[b];
+    });
+  }
+
   /// out = in · W with its derivative along W − W0. Returns ‖W − W0‖².
   Pack pull(const Layer& layer, const T* w, Jet<const T*> in, Jet<T*> out) const {
     Pack moved(0.0);
     in_blocks<2>(layer.columns, stride, [&](int j, auto width) {
       std::array<Pack, width()> value{}, change{}, squares{};
-      for (Count i = 0, k = layer.offset + j; i < layer.rows; ++i, k += layer.columns) {
+      for (Count i = layer.rows - 1; i >= 0; --i) {
+        const Count k = layer.offset + i * layer.columns + j;
         const Pack u(in.value[i]);
         const Pack du(in.change[i]);
         for (int b = 0; b < width(); ++b) {
-          const Pack weight = pack(w + k + b * stride);
+          const Pack weight = load(w + k + b * stride);
           const Pack shift = weight - start_pack(k + b * stride);
           value[b] += u * weight;
           change[b] += du * weight;
@@ -150,7 +177,7 @@ class Layers {
     std::array<Pack, Height> factors;
     for (int b = 0; b < Height; ++b) factors[b] = Pack(u[b]);
     for (int j = 0; j < columns; j += stride) {
-      const Pack x = pack(v + j);
+      const Pack x = load(v + j);
       for (int b = 0; b < Height; ++b) {
         const int k = b * columns + j;
         sums[b] += pack(w + k) * x;
@@ -162,7 +189,7 @@ class Layers {
 
   Pack start_pack(Count k) const {
     if constexpr (one_path) {
-      return pack(&start_[k]);
+      return load(&start_[k]);
     } else {
       return Pack(start_[k]);
     }

@@ -41,8 +41,8 @@ class LinearStepper {
   /// Moves from here by the impulse, and learns from it what the tangent leaves out. One direction
   /// underestimates that, so recent ones are remembered.
   void descend(Batch<T>& batch, T* to) {
-    here.descend(impulse.data(), 1, batch.weights.data(), to);
-    batch.state.learned = max(here.left_out(), 0.75 * unmodelled);
+    const T left_out = here.template descend<true>(impulse.data(), 1, batch.weights.data(), to);
+    batch.state.learned = max(left_out, 0.75 * unmodelled);
   }
 
   const WhitenedInputs& inputs;
@@ -57,6 +57,8 @@ class LinearStepper {
 };
 
 /// Euler–Maruyama for (2), of weak order one: ζ = 2y dt + 2√(η dt) C^(1/2) z.
+///
+/// Its steps are so short that one look, for their length and for the bridge, serves several.
 template <class Network>
 class LinearEuler : public LinearStepper<Network> {
   using T = typename Network::Scalar;
@@ -64,8 +66,12 @@ class LinearEuler : public LinearStepper<Network> {
   using Base::dim, Base::eta, Base::here, Base::impulse, Base::rates;
 
  public:
+  static constexpr int steps_per_look = 6;
+
   LinearEuler(const LinearSystem& system, const Stepping& stepping)
       : Base(system, stepping), noise_(make_noise<T>(*system.inputs)) {}
+
+  int normal_count() const { return steps_per_look * dim; }
 
   Sighting<T> look(const Batch<T>& batch) {
     this->survey(batch);
@@ -74,11 +80,22 @@ class LinearEuler : public LinearStepper<Network> {
 
   void step(Batch<T>& batch) {
     const T dt = euler_interval(batch.stepping, rates.decay + rates.bending + rates.noise);
-    noise_->draw(batch.normals(0), impulse.data());
     const T spread = 2.0 * sqrt(eta * dt);
-    for (int k = 0; k < dim; ++k) impulse[k] = 2.0 * dt * here.y[k] + spread * impulse[k];
-    this->descend(batch, batch.weights.data());
-    batch.spend(dt, dt * rates.relaxation());
+    T* const w = batch.weights.data();
+    const auto push = [&](const T* normals) {
+      noise_->draw(normals, impulse.data());
+      for (int k = 0; k < dim; ++k) impulse[k] = 2.0 * dt * here.y[k] + spread * impulse[k];
+    };
+    const T* const z = batch.normals(0);
+    push(z);
+    this->descend(batch, w);
+    for (int later = 1; later < steps_per_look; ++later) {
+      here.glance_at(w);
+      noise_->set(0, here.y.data(), here.loss);
+      push(z + later * dim);
+      here.descend(impulse.data(), 1, w, w);
+    }
+    batch.spend(steps_per_look * dt, steps_per_look * dt * rates.relaxation());
   }
 
  private:

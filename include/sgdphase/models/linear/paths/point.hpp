@@ -46,35 +46,35 @@ class PathPoint {
   int dim() const { return static_cast<int>(y.size()); }
 
   void move_to(const T* w) {
-    w_ = w;
     network_.linearise(w, tangent);
-    T f(0.0), alpha_squared(0.0), beta_squared(0.0);
-    for (int k = 0; k < dim(); ++k) {
-      const T alpha = tangent.beta[k] - target_[k];
-      y[k] = roots[k] * alpha;
-      f += square(y[k]);
-      alpha_squared += square(alpha);
-      beta_squared += square(tangent.beta[k]);
-    }
-    loss = f;
-    alpha_squared_ = alpha_squared;
-    beta_squared_ = beta_squared;
+    find_error(w);
     distance = sqrt(tangent.squared_distance);
+  }
+
+  /// Renews only the error and the direction of descent.
+  void glance_at(const T* w) {
+    network_.evaluate(w, tangent);
+    find_error(w);
   }
 
   /// `unmodelled` is an estimate of the part of Θ that the tangent leaves out.
   LinearRates<T> rates(double eta, const T& unmodelled) const {
-    const T theta = tangent.theta + unmodelled + tangent.gain * beta_squared_;
+    T alpha_squared(0.0), beta_squared(0.0);
+    for (int k = 0; k < dim(); ++k) {
+      alpha_squared += square(tangent.beta[k] - target_[k]);
+      beta_squared += square(tangent.beta[k]);
+    }
+    const T theta = tangent.theta + unmodelled + tangent.gain * beta_squared;
     // ‖∇²β‖ ‖α‖, from the blocks that join W_1 to the other layers and those to each other.
-    const T bend = sqrt((tangent.theta * tangent.gain + tangent.cross_gain * beta_squared_ +
+    const T bend = sqrt((tangent.theta * tangent.gain + tangent.cross_gain * beta_squared +
                          unmodelled * tangent.gain) *
-                        alpha_squared_);
+                        alpha_squared);
     const T top = largest_ * (theta + bend);
     return {.decay = 2 * largest_ * theta,
             .bending = 2 * largest_ * bend,
             .noise = 4 * eta * inputs_.noise_strength * square(top),
             .load = eta * inputs_.noise_load * top,
-            .slowness = loss / (largest_ * alpha_squared_ + tiny)};
+            .slowness = loss / (largest_ * alpha_squared + tiny)};
   }
 
   /// The variance rate of the distance from w0, under `noise` at `stage`, when mode k's share of
@@ -87,25 +87,31 @@ class PathPoint {
     return {loss, distance, scale * noise.variance(stage, xi_.data())};
   }
 
-  /// to = from − weight · Jᵀ S^(1/2) ζ
-  void descend(const T* zeta, double weight, const T* from, T* to) {
+  /// to = from − weight · Jᵀ S^(1/2) ζ. If `Measure`, returns the Rayleigh quotient, along this
+  /// move, of the part of Θ that the tangent leaves out.
+  template <bool Measure = false>
+  T descend(const T* zeta, double weight, const T* from, T* to) {
     for (int k = 0; k < dim(); ++k) xi_[k] = weight * roots[k] * zeta[k];
-    left_out_ = network_.descend(w_, tangent, xi_.data(), from, to);
+    const T left_out = network_.template descend<Measure>(w_, tangent, xi_.data(), from, to);
+    return Measure ? left_out / (dot(xi_, xi_, dim()) + tiny) : T(0.0);
   }
 
-  /// The Rayleigh quotient, along the last descent, of the part of Θ that the tangent leaves out.
-  T left_out() const { return left_out_ / (dot(xi_, xi_, dim()) + tiny); }
-
  private:
+  void find_error(const T* w) {
+    w_ = w;
+    T f(0.0);
+    for (int k = 0; k < dim(); ++k) {
+      y[k] = roots[k] * (tangent.beta[k] - target_[k]);
+      f += square(y[k]);
+    }
+    loss = f;
+  }
   const WhitenedInputs& inputs_;
   const std::vector<double>& target_;
   Network& network_;
   double largest_;
   const T* w_ = nullptr;
   Buffer<T> xi_;
-  T left_out_{};
-  T alpha_squared_{};
-  T beta_squared_{};
 };
 
 }  // namespace sgdphase

@@ -32,7 +32,7 @@ class Relaxation {
       solved_b_[k] = resolvent_[k] * b_[k];
       coupling += solved_b_[k] * b_[k];
       const T x = 2.0 * tau * (diagonal_[k] + gain_ * square(b_[k]));
-      boost_[k] = sqrt(1.0 + square(gamma * x) / (2.0 + 2 * square(gamma) * x));
+      boost_[k] = boost_at(x);
     }
     const T weight = 2 * gamma * tau * gain_;
     rank_one_ = weight / (1.0 + weight * coupling);  // Sherman–Morrison
@@ -59,6 +59,14 @@ class Relaxation {
   }
 
  private:
+  /// G(x), by its series where that is right to 1e-4, which spares most steps a division and a
+  /// root.
+  static T boost_at(const T& x) {
+    const T series = 1.0 + 0.25 * square(gamma * x) * (1.0 - square(gamma) * x);
+    const auto stiff = x > 0.5;
+    if (!any(stiff)) return series;
+    return select(stiff, sqrt(1.0 + square(gamma * x) / (2.0 + 2 * square(gamma) * x)), series);
+  }
   int dim_;
   Buffer<T> diagonal_;
   Buffer<T> b_;
