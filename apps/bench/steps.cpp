@@ -64,9 +64,9 @@ void report_steps(const StepCase& task, double peak) {
   const Speed euler = measure_speed(*simulator, ensemble);
   ensemble.settings.dynamics = Dynamics::sgd;
   const Speed sgd = measure_speed(*simulator, ensemble);
-  // An Euler step makes six multiply-adds for each weight.
+  // For each weight an Euler step makes three multiply-adds, and one in twelve makes three more.
   const Count weights = task.init == Init::constant ? shape.dim + 2 : shape.size();
-  const double share = 6 * weights * euler.steps_per_second / peak;
+  const double share = (3 + 3.0 / 12) * weights * euler.steps_per_second / peak;
   fmt::print("{:<14}{:>4}{:>5}{:>4}{:>12.3g}{:>7.0f}%{:>12.3g}{:>12.3g}{:>12.3g}\n", task.name,
              shape.dim, shape.width, shape.depth, euler.steps_per_second, 100 * share,
              sgd.steps_per_second, trapezoid.steps_per_second, trapezoid.paths_per_second);

@@ -24,7 +24,7 @@ class KernelProbe {
 
   KernelProbe(const Kernel& kernel, Dynamics dynamics, double eta)
       : ensemble_{{.dynamics = dynamics, .scheme = Scheme::euler}, {}, eta, {}},
-        walker_(kernel, ensemble_, -infinity, Walker::Use::plain) {}
+        walker_(kernel, ensemble_, -infinity, Walker::Use::single_steps) {}
 
   Vector start() const { return as_vector(walker_.start().weights); }
 

@@ -46,6 +46,7 @@ Walker::Walker(const Kernel& kernel, const Ensemble& ensemble, double target_los
       .target_loss = target_loss,
       .key = key_,
       .halved_noise = use == Use::half_step,
+      .single_steps = use == Use::single_steps,
       .most_decay = use == Use::splitting ? settings.step * generation_length / 4 : infinity,
   });
   start_.weights = lanes_->start();

@@ -176,12 +176,13 @@ TEST_CASE("the step check estimates a coarse step's error and passes the default
   trial.settings().check = true;
   CHECK_FALSE(trial.estimates(20'000).exits[0].step_matters);
 
-  trial.settings().scheme = Scheme::euler;
-  trial.settings().step = 14;
+  trial.settings().step = 8;
   const ExitEstimate coarse = trial.estimates(200'000).exits[0];
   const double error = coarse.probability - std::pow(2.25, -2);
   CHECK(coarse.step_matters);
-  CHECK(std::abs(std::log2(coarse.step_error / error)) < 1);
+  // The estimate assumes first order, so it overstates an error of higher order.
+  CHECK(coarse.step_error / error > 0.8);
+  CHECK(coarse.step_error / error < 2.5);
 }
 
 }  // namespace

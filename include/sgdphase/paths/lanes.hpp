@@ -57,6 +57,7 @@ struct Stepping {
   std::uint64_t key = 0;
   /// Each two stages share out the noise of one stage of the same path without this flag.
   bool halved_noise = false;
+  bool single_steps = false;  ///< Look at the path after every step.
   /// The most that the error may decay in a stage, in e-foldings.
   double most_decay = infinity;
 };

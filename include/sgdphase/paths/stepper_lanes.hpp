@@ -70,8 +70,8 @@ class StepperLanes final : public Lanes {
   }
 
  private:
-  static constexpr double steps_per_look() {
-    if constexpr (requires { Stepper::steps_per_look; }) return Stepper::steps_per_look;
+  double steps_per_look() const {
+    if constexpr (requires { stepper_.steps_per_look; }) return stepper_.steps_per_look;
     return 1;
   }
 

@@ -20,7 +20,7 @@ inline constexpr double sgd_step_budget = 1e7;
 class Walker {
  public:
   /// Separates the random streams of an ensemble's different uses, and how they step.
-  enum class Use { plain, half_step, splitting };
+  enum class Use { plain, half_step, splitting, single_steps };
 
   Walker(const Kernel& kernel, const Ensemble& ensemble, double target_loss, Use use);
 

@@ -54,7 +54,8 @@ class EllipticalNoise final : public LawNoise<T> {
   explicit EllipticalNoise(const WhitenedInputs& inputs)
       : Base(inputs.rank(), inputs.kappa, 2 * inputs.kappa - 1),
         kappa_(inputs.kappa),
-        excess_(2 * kappa_ - 1) {}
+        excess_(2 * kappa_ - 1),
+        stretch_(std::sqrt(1 + excess_ / kappa_) - 1) {}
 
   T variance(int stage, const T* p) const override {
     return kappa_ * loss_[stage] * dot(p, p, dim_) + excess_ * square(dot(p, y_[stage], dim_));
@@ -62,8 +63,7 @@ class EllipticalNoise final : public LawNoise<T> {
 
   void draw(const T* z, T* out) override {
     const T side = sqrt(kappa_ * loss_[0]);
-    const double stretch = std::sqrt(kappa_ * (kappa_ + excess_)) - kappa_;
-    const T along = stretch * dot(y_[0], z, dim_) / (side + tiny);
+    const T along = side * (stretch_ / (loss_[0] + tiny)) * dot(y_[0], z, dim_);
     for (int k = 0; k < dim_; ++k) out[k] = side * z[k] + along * y_[0][k];
   }
 
@@ -94,6 +94,7 @@ class EllipticalNoise final : public LawNoise<T> {
  private:
   double kappa_;
   double excess_;
+  double stretch_;  ///< Of the root of C along y.
 };
 
 /// Rademacher inputs: C = ‖y‖² I − 2 diag(y²) + yyᵀ. Cholesky's factor of a diagonal matrix plus

@@ -66,10 +66,12 @@ class LinearEuler : public LinearStepper<Network> {
   using Base::dim, Base::eta, Base::here, Base::impulse, Base::rates;
 
  public:
-  static constexpr int steps_per_look = 6;
-
   LinearEuler(const LinearSystem& system, const Stepping& stepping)
-      : Base(system, stepping), noise_(make_noise<T>(*system.inputs)) {}
+      : Base(system, stepping),
+        steps_per_look(stepping.single_steps ? 1 : 12),
+        noise_(make_noise<T>(*system.inputs)) {}
+
+  const int steps_per_look;
 
   int normal_count() const { return steps_per_look * dim; }
 
@@ -79,7 +81,8 @@ class LinearEuler : public LinearStepper<Network> {
   }
 
   void step(Batch<T>& batch) {
-    const T dt = euler_interval(batch.stepping, rates.decay + rates.bending + rates.noise);
+    const T noise = rates.noise * caution_near_record(batch.state);
+    const T dt = euler_interval(batch.stepping, rates.decay + rates.bending + noise);
     const T spread = 2.0 * sqrt(eta * dt);
     T* const w = batch.weights.data();
     const auto push = [&](const T* normals) {
