@@ -31,8 +31,7 @@ hid_t native_type(Type type) {
 
 template <class T>
 hid_t native_type() {
-  if (std::is_floating_point_v<T>) return native_type(Type::real);
-  return native_type(sizeof(T) == 1 ? Type::flag : Type::count);
+  return native_type(std::is_floating_point_v<T> ? Type::real : Type::count);
 }
 
 hid_t new_file_access() {
@@ -118,27 +117,8 @@ Variable::Variable(std::int64_t id) : Object(id) {
   shape_.assign(shape.begin(), shape.end());
 }
 
-Type Variable::type() const {
-  const Id type(H5Dget_type(id_));
-  if (H5Tget_class(type) == H5T_FLOAT) return Type::real;
-  return H5Tget_size(type) == 1 ? Type::flag : Type::count;
-}
-
 Count Variable::size() const {
   return std::accumulate(shape_.begin(), shape_.end(), Count{1}, std::multiplies());
-}
-
-std::vector<std::string> Variable::axes() const {
-  if (checked(H5DSis_scale(id_)) > 0) return {name_of_object(id_)};
-  const auto keep_name = [](hid_t, unsigned, hid_t scale, void* name) -> herr_t {
-    *static_cast<std::string*>(name) = name_of_object(scale);
-    return 1;
-  };
-  std::vector<std::string> names(shape_.size());
-  for (unsigned k = 0; k < names.size(); ++k) {
-    checked(H5DSiterate_scales(id_, k, nullptr, keep_name, &names[k]));
-  }
-  return names;
 }
 
 /// Covers a range of positions with boxes that are each contiguous in the file. MPI-IO would serve
@@ -190,10 +170,8 @@ void Variable::write(Count first, const std::vector<T>& values) {
 
 template std::vector<double> Variable::read(Count, Count) const;
 template std::vector<Count> Variable::read(Count, Count) const;
-template std::vector<std::int8_t> Variable::read(Count, Count) const;
 template void Variable::write(Count, const std::vector<double>&);
 template void Variable::write(Count, const std::vector<Count>&);
-template void Variable::write(Count, const std::vector<std::int8_t>&);
 
 File File::create(const std::filesystem::path& path) {
   const Id access(new_file_access());
@@ -224,16 +202,6 @@ bool File::has(const std::string& name) const {
 
 Variable File::variable(const std::string& name) const {
   return Variable(H5Dopen2(id_, name.c_str(), H5P_DEFAULT));
-}
-
-std::vector<std::string> File::names() const {
-  const auto append = [](hid_t, const char* name, const H5L_info_t*, void* names) -> herr_t {
-    static_cast<std::vector<std::string>*>(names)->emplace_back(name);
-    return 0;
-  };
-  std::vector<std::string> names;
-  checked(H5Literate(id_, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, append, &names));
-  return names;
 }
 
 Variable File::add_array(const std::string& name, const std::string& long_name, Type type,

@@ -20,7 +20,7 @@ TEST_CASE("any range of positions is written and read back, and nothing beside i
   file.add_axis("w", "", hdf5::Type::count, {1, 2, 3, 4});
   const std::vector<std::string> axes{"x", "y", "z", "w"};
   auto variable = file.add_variable("v", "", hdf5::Type::count, axes, -1);
-  CHECK(variable.axes() == axes);
+  CHECK(variable.shape() == std::vector<Count>{3, 1, 2, 4});
 
   std::vector<Count> expected(24, -1);
   Count next = 0;

@@ -11,7 +11,7 @@
 #include "sgdphase/numeric/basics.hpp"
 
 // Flat HDF5 files that netCDF and xarray read. Every failure throws std::runtime_error.
-// Values are double, Count or std::int8_t; HDF5 converts between them and the stored type.
+// Values are double or Count; HDF5 converts between them and the stored type.
 
 namespace sgdphase::hdf5 {
 
@@ -50,11 +50,8 @@ class Object {
 /// An array, addressed by row-major position.
 class Variable : public Object {
  public:
-  Type type() const;
   const std::vector<Count>& shape() const { return shape_; }
   Count size() const;
-  /// The name of each dimension. An axis lies on itself.
-  std::vector<std::string> axes() const;
 
   template <class T>
   std::vector<T> read(Count first, Count count) const;
@@ -87,8 +84,6 @@ class File : public Object {
 
   bool has(const std::string& name) const;
   Variable variable(const std::string& name) const;
-  /// Axes and variables, in the order of their creation.
-  std::vector<std::string> names() const;
 
   Variable add_axis(const std::string& name, const std::string& long_name, Type type,
                     const std::vector<double>& values);

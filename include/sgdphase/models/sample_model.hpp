@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "sgdphase/models/sample_landscape.hpp"
-#include "sgdphase/models/sample_simulator.hpp"
+#include "sgdphase/paths/module.hpp"
 
 namespace sgdphase {
 
@@ -20,7 +20,7 @@ class SampleModel final : public Model {
     return sample_landscape(std::make_unique<ErasedLoss<Loss>>(settings_, data_, site));
   }
   std::unique_ptr<Simulator> simulator(Site site) const override {
-    return sample_loss_simulator(settings_, data_, site);
+    return std::make_unique<Simulator>(load_kernel(settings_.kind, settings_, data_, site));
   }
 
  private:
