@@ -3,8 +3,12 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/variables_map.hpp>
 
+#include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <string_view>
+
+#include "sgdphase/sweep/text.hpp"
 
 namespace sgdphase {
 
@@ -12,7 +16,25 @@ namespace sgdphase {
 struct Invocation {
   std::filesystem::path file;
   boost::program_options::variables_map options;
+
+  bool has(const std::string& name) const { return options.count(name) != 0; }
+
+  /// What `reader` makes of an option's text, if it is given. A refusal names the option.
+  template <class Reader>
+  auto read(const std::string& name, Reader reader) const {
+    const auto value = [&] { return reader(options[name].as<std::string>()); };
+    return has(name) ? std::optional(at_place("--" + name, value)) : std::nullopt;
+  }
+
+  std::filesystem::path output() const {
+    if (!has("output")) throw InputError("--output: name the file to write, as in -o OUT.h5");
+    return options["output"].as<std::string>();
+  }
 };
+
+inline void print_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) std::fprintf(stderr, "Note: %s\n", note.c_str());
+}
 
 /// What a command reads. One that reads a sweep also takes every key as an option.
 enum class Operand { sweep, result };

@@ -70,21 +70,17 @@ Explanation explain_cell(const Model& model, const Grid& grid) {
 }
 
 int execute_explain(const Invocation& invocation) {
-  const auto& given = invocation.options;
-  std::optional<double> delta;
-  if (given.count("delta") != 0) {
-    delta = at_place("--delta", [&] { return read_delta(given["delta"].as<std::string>()); });
-  }
-  Spec spec = read_sweep(invocation.file, given);
+  const std::optional<double> delta = invocation.read("delta", read_delta);
+  Spec spec = read_sweep(invocation.file, invocation.options);
   require_one_cell(spec.grid);
   spec.paths.count = 0;
   const auto model = make_model(spec.model, spec.data);
-  const Grid grid(spec, {survey(*model, spec, 0)});
-  for (const std::string& note : spec.notes) fmt::print(stderr, "Note: {}\n", note);
+  const Grid grid = survey_alone(*model, spec);
+  print_notes(spec.notes);
 
   Explanation cell = explain_cell(*model, grid);
   if (delta) cell.theorem5 = explicit_theorem5(*model, cell.site, *delta);
-  given.count("json") != 0 ? print_explanation_json(cell, spec) : print_explanation(cell);
+  invocation.has("json") ? print_explanation_json(cell, spec) : print_explanation(cell);
   return 0;
 }
 

@@ -77,12 +77,12 @@ int choose_command(const std::vector<std::string>& words) {
     fmt::print("sgdphase {}\n", program_version());
     return 0;
   }
-  std::string names;
+  std::vector<std::string> names;
   for (const Command& command : command_table()) {
     if (command.name == words[0]) return invoke_command(command, {words.begin() + 1, words.end()});
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", command.name);
+    names.emplace_back(command.name);
   }
-  throw InputError(fmt::format("'{}' is not a command; choose from {}", words[0], names));
+  throw InputError(excerpt(words[0]) + " is not a command; choose from " + joined(names));
 }
 
 }  // namespace

@@ -85,10 +85,8 @@ int execute_plan(const Invocation& invocation) {
   if (cores < 1) throw InputError(fmt::format("--cores-per-node: {} is not at least 1", cores));
   const Spec spec = read_sweep(invocation.file, invocation.options);
   const auto model = make_model(spec.model, spec.data);
-  std::vector<Origin> origins(size_of(spec.grid).sites);
-  for (Count site = std::ssize(origins); site-- > 0;) origins[site] = survey(*model, spec, site);
-  const Grid grid(spec, std::move(origins));
-  for (const std::string& note : notes_on(grid)) fmt::print(stderr, "Note: {}\n", note);
+  const Grid grid = survey_alone(*model, spec);
+  print_notes(notes_on(grid));
   print_grid(grid);
   std::fflush(stdout);
 

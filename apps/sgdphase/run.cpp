@@ -38,16 +38,10 @@ void declare_run(boost::program_options::options_description& options) {
 }
 
 RunOptions run_options(const Invocation& invocation) {
-  const auto& given = invocation.options;
-  if (given.count("output") == 0)
-    throw InputError("--output: name the result file, as in -o OUT.h5");
-  RunOptions options{.output = given["output"].as<std::string>(),
-                     .overwrite = given.count("overwrite") != 0,
-                     .lock = given.count("no-lock") == 0};
-  if (given.count("time-limit") != 0) {
-    options.time_limit = parse_time_limit(given["time-limit"].as<std::string>());
-  }
-  return options;
+  return {.output = invocation.output(),
+          .time_limit = invocation.read("time-limit", parse_time_limit).value_or(infinity),
+          .overwrite = invocation.has("overwrite"),
+          .lock = !invocation.has("no-lock")};
 }
 
 void refuse_output_over_input(const std::filesystem::path& output,
@@ -61,7 +55,7 @@ void refuse_output_over_input(const std::filesystem::path& output,
 }
 
 void announce_run(const Grid& grid, const Stored& stored) {
-  for (const std::string& note : notes_on(grid)) fmt::print(stderr, "Note: {}\n", note);
+  print_notes(notes_on(grid));
   const Count done = std::ranges::count(stored.done, true) * grid.radii;
   fmt::print(stderr, "{} cells{}, on {} rank{}\n", grid.cells(),
              done > 0 ? fmt::format(", {} of them already done", done) : "", world::size(),

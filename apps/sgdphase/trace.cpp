@@ -28,32 +28,29 @@ void declare_trace(boost::program_options::options_description& options) {
   add("overwrite", "Replace the trace of another cell");
 }
 
-std::vector<double> selected_paths(const Invocation& invocation, const PathSettings& settings) {
-  if (invocation.options.count("select") == 0) {
-    if (settings.count == 0) throw InputError("paths.count is 0, so there is no path to trace");
-    std::vector<double> indices(std::min(settings.count, traced_by_default));
-    std::iota(indices.begin(), indices.end(), 0);
-    return indices;
+std::vector<double> read_selection(const std::string& text) {
+  std::vector<double> indices = read_reals(text);
+  if (indices.size() > most_traced) {
+    throw InputError(fmt::format("more than the limit of {} paths", most_traced));
   }
-  return at_place("--select", [&] {
-    std::vector<double> indices = read_reals(invocation.options["select"].as<std::string>());
-    if (indices.size() > most_traced) {
-      throw InputError(fmt::format("more than the limit of {} paths", most_traced));
-    }
-    for (const double index : indices) read_whole(fmt::format("{}", index), 0, most_paths);
-    std::ranges::sort(indices);
-    indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
-    return indices;
-  });
+  for (const double index : indices) read_whole(fmt::format("{}", index), 0, most_paths);
+  std::ranges::sort(indices);
+  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+  return indices;
 }
 
-double chosen_epsilon(const Invocation& invocation) {
-  if (invocation.options.count("epsilon") == 0) return 0;
-  return at_place("--epsilon", [&] {
-    const double epsilon = read_real(invocation.options["epsilon"].as<std::string>());
-    if (epsilon <= 0) throw InputError(fmt::format("{} is not above 0", epsilon));
-    return epsilon;
-  });
+std::vector<double> selected_paths(const Invocation& invocation, const PathSettings& settings) {
+  if (const auto selection = invocation.read("select", read_selection)) return *selection;
+  if (settings.count == 0) throw InputError("paths.count is 0, so there is no path to trace");
+  std::vector<double> indices(std::min(settings.count, traced_by_default));
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+double read_epsilon(const std::string& text) {
+  const double epsilon = read_real(text);
+  if (epsilon <= 0) throw InputError(fmt::format("{} is not above 0", epsilon));
+  return epsilon;
 }
 
 /// Only a trace is ever replaced, and unasked only that of the same cell.
@@ -63,31 +60,27 @@ void refuse_loss_of_file(const std::filesystem::path& output, const Spec& spec, 
                                       [&] { return open_product(output, "trace").text("sweep"); });
   if (overwrite || stored == sweep_text(spec)) return;
   throw InputError(
-      fmt::format("--output: {} holds the trace of another sweep or cell; --overwrite "
-                  "replaces it",
+      fmt::format("--output: {} holds the trace of another sweep or cell; --overwrite replaces it",
                   output.string()));
 }
 
 int execute_trace(const Invocation& invocation) {
-  if (invocation.options.count("output") == 0) {
-    throw InputError("--output: name the trace file, as in -o OUT.h5");
-  }
-  const std::filesystem::path output = invocation.options["output"].as<std::string>();
+  const std::filesystem::path output = invocation.output();
   const Spec spec = read_sweep(invocation.file, invocation.options);
   require_one_cell(spec.grid);
   const std::vector<double> indices = selected_paths(invocation, spec.paths);
-  const double epsilon = chosen_epsilon(invocation);
-  refuse_loss_of_file(output, spec, invocation.options.count("overwrite") != 0);
+  const double epsilon = invocation.read("epsilon", read_epsilon).value_or(0);
+  refuse_loss_of_file(output, spec, invocation.has("overwrite"));
 
   const auto model = make_model(spec.model, spec.data);
-  const Grid grid(spec, {survey(*model, spec, 0)});
+  const Grid grid = survey_alone(*model, spec);
   if (!grid.feasible(0)) {
     throw InputError(
         "grid.eta is too small for SGD to converge within its budget, so the sweep has no paths "
         "here. paths.budget raises the budget");
   }
   create_product(output, {"trace", spec, std::string(instruction_set())}, [&](hdf5::File& file) {
-    for (const std::string& note : spec.notes) fmt::print(stderr, "Note: {}\n", note);
+    print_notes(spec.notes);
     write_trace(file, replay(*model, grid, indices, epsilon));
   });
   fmt::print(stderr, "Traced {} of {} paths into {}\n", indices.size(), spec.paths.count,

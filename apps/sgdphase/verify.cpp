@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "sgdphase/io/sweep_file.hpp"
 #include "sgdphase/models/conformance.hpp"
+#include "sgdphase/sweep/grid.hpp"
 
 namespace sgdphase {
 namespace {
@@ -13,7 +14,7 @@ int execute_verify(const Invocation& invocation) {
   bool conforms = true;
   for (const int depth : axes.depth) {
     const Site site{axes.N.front(), axes.gamma.front(), depth};
-    const double r = axes.r.back() * (axes.r_unit == RadiusUnit::gamma ? site.gamma : 1);
+    const double r = absolute_radius(axes, site, axes.r.back());
     const auto findings = test_conformance(spec.model, spec.data, site, r);
     fmt::print("depth {}, N = {}, gamma = {}, r = {}\n", depth, site.N, site.gamma, r);
     for (const Finding& finding : findings) {

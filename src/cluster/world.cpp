@@ -67,8 +67,7 @@ void refuse_separate_copies() {
   if (size() > 1 || copies_started() <= 1) return;
   throw InputError(
       fmt::format("the launcher started {} separate copies, not one MPI job. Use srun --mpi=pmix, "
-                  "or the mpirun "
-                  "of the MPI that sgdphase was built with",
+                  "or the mpirun of the MPI that sgdphase was built with",
                   copies_started()));
 }
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/sweep/text.hpp"
 
 namespace sgdphase {
 
@@ -25,8 +25,8 @@ double parse_time_limit(const std::string& text) {
     seconds = ((d * 24 + h) * 60 + m) * 60 + s;
   }
   if (std::isfinite(seconds) && seconds > 0) return seconds;
-  throw InputError("--time-limit: '" + text +
-                   "' is not a positive time such as 90 (seconds), 15m, 2h or 1:30:00");
+  throw InputError(excerpt(text) +
+                   " is not a positive time such as 90 (seconds), 15m, 2h or 1:30:00");
 }
 
 }  // namespace sgdphase

@@ -11,10 +11,6 @@
 namespace sgdphase {
 namespace {
 
-double absolute_radius(const Axes& axes, Site site, double r) {
-  return axes.r_unit == RadiusUnit::gamma ? r * site.gamma : r;
-}
-
 double absolute_eta(const Axes& axes, double sharpness, double eta) {
   return axes.eta_unit == EtaUnit::sharpness ? eta / sharpness : eta;
 }
@@ -75,6 +71,10 @@ Site site_at(const Axes& axes, Count site) {
           .depth = axes.depth[row / axes.gamma.size()]};
 }
 
+double absolute_radius(const Axes& axes, Site site, double r) {
+  return axes.r_unit == RadiusUnit::gamma ? r * site.gamma : r;
+}
+
 Origin survey(const Model& model, const Spec& spec, Count index) {
   const Site site = site_at(spec.grid, index);
   const Start start = model.start(site);
@@ -122,6 +122,12 @@ Count Grid::wanted(Count index, const Tally& tally) const {
   return spec_.paths.count > 0 && feasible(index) ? paths_wanted(tally, ensemble(index)) : 0;
 }
 
+Grid survey_alone(const Model& model, const Spec& spec) {
+  std::vector<Origin> origins(size_of(spec.grid).sites);
+  for (Count site = std::ssize(origins); site-- > 0;) origins[site] = survey(model, spec, site);
+  return {spec, std::move(origins)};
+}
+
 std::vector<std::string> notes_on(const Grid& grid) {
   std::vector<std::string> notes = grid.spec().notes;
   Count infeasible = 0;
@@ -129,8 +135,7 @@ std::vector<std::string> notes_on(const Grid& grid) {
   if (infeasible > 0) {
     notes.push_back(fmt::format(
         "in {} of {} ensembles grid.eta is too small for SGD to converge within its budget. They "
-        "are "
-        "not run, and show as not_simulated unless guaranteed; paths.budget raises the budget",
+        "are not run, and show as not_simulated unless guaranteed; paths.budget raises the budget",
         infeasible, grid.ensembles()));
   }
   return notes;

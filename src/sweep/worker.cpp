@@ -107,7 +107,6 @@ bool Worker::add_paths(Count ensemble, Count first, Count count, Tally& tally, E
   tally += *block;
   effort.paths += count;
   effort.path_seconds += engine_.now() - start;
-
   return true;
 }
 

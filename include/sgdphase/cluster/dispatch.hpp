@@ -9,7 +9,6 @@ namespace sgdphase {
 /// How a run went. Known on rank 0 only.
 struct RunSummary {
   bool finished = false;
-
   double computing_seconds = 0;  ///< Over all ranks.
 };
 

@@ -22,6 +22,7 @@ struct GridSize {
 
 GridSize size_of(const Axes& axes);
 Site site_at(const Axes& axes, Count site);
+double absolute_radius(const Axes& axes, Site site, double r);
 
 /// What is known of a site before any work is handed out.
 struct Origin {
@@ -56,6 +57,9 @@ class Grid : public GridSize {
   const Spec& spec_;
   std::vector<Origin> origins_;
 };
+
+/// Surveys every site in this process, from the end, where overflow is likeliest.
+Grid survey_alone(const Model& model, const Spec& spec);
 
 /// What the user should know before the sweep runs.
 std::vector<std::string> notes_on(const Grid& grid);
