@@ -36,10 +36,7 @@ OutputLock::~OutputLock() {
 
 bool OutputLock::try_lock(const std::filesystem::path& output) {
   descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) {
-    throw InputError(
-        fmt::format("--output: cannot write {}: {}", output.string(), std::strerror(errno)));
-  }
+  if (descriptor_ < 0) refuse_unwritable(output, std::strerror(errno));
   const int error = flock(descriptor_, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
   // The last owner may have removed the file after it was opened here.
   struct stat opened {};

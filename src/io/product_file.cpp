@@ -23,10 +23,7 @@ class DraftFile {
       : target_(target),
         path_(target.native() + ".draft"),
         descriptor_(creat(path_.c_str(), 0666)) {
-    if (descriptor_ < 0) {
-      throw InputError(
-          fmt::format("--output: cannot write {}: {}", target.string(), std::strerror(errno)));
-    }
+    if (descriptor_ < 0) refuse_unwritable(target, std::strerror(errno));
   }
   DraftFile(const DraftFile&) = delete;
   DraftFile& operator=(const DraftFile&) = delete;
@@ -66,6 +63,10 @@ std::string data_hash(const Spec& spec) {
   return fmt::format("{:016x}", hash);
 }
 
+void refuse_unwritable(const std::filesystem::path& output, const std::string& cause) {
+  throw InputError(fmt::format("--output: cannot write {}: {}", output.string(), cause));
+}
+
 std::filesystem::path output_target(const std::filesystem::path& path) try {
   if (!path.has_filename() || (exists(path) && !is_regular_file(path))) {
     throw InputError(
@@ -75,8 +76,7 @@ std::filesystem::path output_target(const std::filesystem::path& path) try {
   while (is_symlink(target)) target = target.parent_path() / read_symlink(target);
   return target;
 } catch (const std::filesystem::filesystem_error& error) {
-  throw InputError(
-      fmt::format("--output: cannot write {}: {}", path.string(), error.code().message()));
+  refuse_unwritable(path, error.code().message());
 }
 
 void create_product(const std::filesystem::path& path, const Provenance& provenance,

@@ -1,15 +1,15 @@
 #include "sgdphase/io/resume.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
+#include <iterator>
 #include <sstream>
 
 #include "sgdphase/io/changes.hpp"
 #include "sgdphase/io/product_file.hpp"
 #include "sgdphase/io/result_file.hpp"
-#include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/sweep/text.hpp"
 
 namespace sgdphase {
 namespace {
@@ -23,7 +23,7 @@ void create_result(const std::filesystem::path& path, const Grid& grid,
     throw InputError(fmt::format("--output: {} needs {:.1f} MB, but its disk has {:.1f} MB free",
                                  path.string(), needed / 1e6, available / 1e6));
   }
-  const auto sets = fmt::to_string(fmt::join(instruction_sets, " "));
+  const auto sets = joined({instruction_sets.begin(), instruction_sets.end()}, " ");
   create_product(path, {"sweep", grid.spec(), sets}, [&](hdf5::File& file) {
     ResultFile::lay_out(file, grid);
     ResultFile results(file, grid.spec().paths);
@@ -100,7 +100,7 @@ OldResult open_old_result(const std::filesystem::path& path, const Grid& grid) {
     Changes changes = compare_sweeps(file, grid);
     if (!changes.conflicts.empty()) {
       throw InputError(fmt::format("{} holds results of another sweep: {}", path.string(),
-                                   fmt::join(changes.conflicts, "; ")));
+                                   joined(changes.conflicts, "; ")));
     }
     ResultFile results(file, grid.spec().paths);
     auto contents = results.verify();
@@ -116,9 +116,7 @@ OldResult open_old_result(const std::filesystem::path& path, const Grid& grid) {
 
 Stored prepare_result(const std::filesystem::path& path, const Grid& grid,
                       std::set<std::string> instruction_sets, bool overwrite) {
-  if (exists(path) && access(path.c_str(), W_OK) != 0) {
-    throw InputError(fmt::format("--output: {} is read-only", path.string()));
-  }
+  if (exists(path) && access(path.c_str(), W_OK) != 0) refuse_unwritable(path, "it is read-only");
   if (overwrite || !is_regular_file(path) || is_empty(path)) {
     create_result(path, grid, instruction_sets, [](ResultFile& /*blank*/) {});
     return Stored::nothing(grid);

@@ -22,6 +22,8 @@ struct Provenance {
   std::string instruction_sets;
 };
 
+[[noreturn]] void refuse_unwritable(const std::filesystem::path& output, const std::string& cause);
+
 /// The file that an output's name stands for, through symbolic links. Throws InputError for a
 /// folder or a device.
 std::filesystem::path output_target(const std::filesystem::path& path);
