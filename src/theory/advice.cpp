@@ -7,6 +7,7 @@
 #include <cmath>
 #include <string>
 
+#include "sgdphase/theory/bisection.hpp"
 #include "sgdphase/theory/verdict.hpp"
 
 namespace sgdphase {
@@ -25,11 +26,7 @@ double rung_value(int rung) {
 /// The value nearest to rung `bad` that holds, given that rung `good` does.
 template <class Predicate>
 double last_rung_that_holds(const Predicate& holds, int good, int bad) {
-  while (std::abs(good - bad) > 1) {
-    const int middle = (good + bad) / 2;
-    (holds(rung_value(middle)) ? good : bad) = middle;
-  }
-  return rung_value(good);
+  return rung_value(last_that_holds(good, bad, [&](int rung) { return holds(rung_value(rung)); }));
 }
 
 /// The largest four-digit η that holds, where all smaller ones do too.

@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "sgdphase/theory/bisection.hpp"
+
 namespace sgdphase {
 namespace {
 
@@ -71,13 +73,8 @@ double supremum_of_eta(const Constants& c, double f0, double r) {
   const auto holds = [&](double eta) { return Conditions(c, f0, r, eta).theorem4(); };
   if (!holds(0)) return 0;
   if (holds(infinity)) return infinity;
-  std::uint64_t good = 0;
-  auto bad = std::bit_cast<std::uint64_t>(infinity);
-  while (bad - good > 1) {
-    const std::uint64_t middle = good + (bad - good) / 2;
-    (holds(std::bit_cast<double>(middle)) ? good : bad) = middle;
-  }
-  return std::bit_cast<double>(good);
+  const auto holds_at = [&](Count bits) { return holds(std::bit_cast<double>(bits)); };
+  return std::bit_cast<double>(last_that_holds(0, std::bit_cast<Count>(infinity), holds_at));
 }
 
 }  // namespace
