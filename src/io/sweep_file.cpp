@@ -58,8 +58,7 @@ Draft read_keys(const GivenValues& given, const std::filesystem::path& file) {
 
 /// Refuses a key that another key's value leaves without effect. The exception is a key in the file
 /// that the command line switches off, as --data.law sphere does data.file: that one is dropped.
-/// Returns whether any was.
-bool drop_overruled_keys(const Draft& draft, GivenValues& given) {
+void drop_overruled_keys(const Draft& draft, GivenValues& given) {
   struct Exclusion {
     bool applies;
     const char* cause;
@@ -82,7 +81,6 @@ bool drop_overruled_keys(const Draft& draft, GivenValues& given) {
        "and data.target both give the labels. Keep one of them",
        {"data.beta"}},
       {draft.model.init != Init::file, "model.init", "needs model.init = file", {"model.weights"}}};
-  const std::size_t count = given.size();
   for (const Exclusion& exclusion : exclusions) {
     const bool overridden = given.contains(exclusion.cause) && !given[exclusion.cause].in_file;
     for (const char* const name : exclusion.keys) {
@@ -93,7 +91,16 @@ bool drop_overruled_keys(const Draft& draft, GivenValues& given) {
       given.erase(name);
     }
   }
-  return given.size() < count;
+}
+
+/// The file's data.dim describes the file's inputs, and not a table that the command line chooses.
+void drop_outdated_dim(const Draft& draft, GivenValues& given) {
+  const auto in_file = [&](const char* name) {
+    return !given.contains(name) || given[name].in_file;
+  };
+  const bool same_table = in_file("data.law") && in_file("data.file") && in_file("data.columns") &&
+                          in_file("data.target");
+  if (draft.data.law == Law::file && !same_table && in_file("data.dim")) given.erase("data.dim");
 }
 
 /// Passes the text of the file that `key` names to `read`.
@@ -129,7 +136,10 @@ Draft parse_sweep(std::istream& text, const std::filesystem::path& file,
     given[key.name] = {option.as<std::string>(), "--" + key.name, false};
   }
   Draft draft = read_keys(given, file);
-  if (drop_overruled_keys(draft, given)) draft = read_keys(given, file);
+  const std::size_t count = given.size();
+  drop_overruled_keys(draft, given);
+  drop_outdated_dim(draft, given);
+  if (given.size() < count) draft = read_keys(given, file);
   at_place(file.string(), [&] { check_grid_size(draft.grid); });
   return draft;
 }

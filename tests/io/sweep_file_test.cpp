@@ -84,6 +84,18 @@ TEST_CASE_FIXTURE(SweepFolder, "options override the file") {
   CHECK(read(table, {"--data.law", "sphere"}).resolved == read(least_sweep).resolved);
 }
 
+TEST_CASE_FIXTURE(SweepFolder, "a table that the options choose brings its own dimension") {
+  const std::string text = least_sweep + "[data]\ndim = 4\nspectrum = 0.25\n";
+  std::vector<std::string> table{"--data.law=file", "--data.file", path / "table.csv"};
+  CHECK(read(text, table).data.dim == 3);
+  table.emplace_back("--data.dim=4");
+  check_refusal([&] { read(text, table); }, "3 input columns, but data.dim is 4");
+
+  const std::string stored =
+      sweep_text(read(least_sweep + "[data]\nlaw = file\nfile = table.csv\ntarget = y\n"));
+  CHECK(read(stored, {"--data.columns=b", "--data.labels=fitted"}).data.dim == 1);
+}
+
 TEST_CASE_FIXTURE(SweepFolder,
                   "files are found beside the sweep, and the stored sweep reads back") {
   const Spec spec = read(least_sweep +
