@@ -1,6 +1,6 @@
 #!/bin/bash
 # A sweep on every core of several nodes, which requeues itself until it is finished:
-#   sbatch [--nodes=...] [--time=...] many-nodes.sbatch SWEEP.ini [OUT.h5] [options of sgdphase run]
+#   sbatch [--nodes=...] [--time=...] many-nodes.sbatch SWEEP.ini [[-o] OUT.h5] [options of sgdphase run]
 #SBATCH --job-name=sgdphase
 #SBATCH --nodes=2
 #SBATCH --exclusive
@@ -10,8 +10,9 @@
 #SBATCH --open-mode=append
 set -eu
 
-sweep=${1:?usage: sbatch many-nodes.sbatch SWEEP.ini [OUT.h5] [options]}
+sweep=${1:?usage: sbatch many-nodes.sbatch SWEEP.ini [[-o] OUT.h5] [options]}
 shift
+[[ ${1-} != @(-o|--output) ]] || shift
 [[ ${1-} == [!-]* ]] || set -- "$(basename "$sweep" .ini).h5" "$@"
 
 # A requeued job must not discard what its earlier turns have done.

@@ -19,8 +19,10 @@ namespace {
 constexpr double pilot_seconds = 4;
 
 void declare_plan(boost::program_options::options_description& options) {
-  options.add_options()("cores-per-node", boost::program_options::value<int>()->default_value(64),
-                        "Of your cluster, for the sbatch line");
+  using boost::program_options::value;
+  auto add = options.add_options();
+  add("output,o", value<std::string>()->value_name("OUT.h5"), "For the sbatch line; not written");
+  add("cores-per-node", value<int>()->default_value(64), "Of your cluster, for the sbatch line");
 }
 
 template <class Value>
@@ -73,6 +75,7 @@ std::string sbatch_line(const Invocation& invocation, const Spec& spec, double s
       prefix / "share/sgdphase/jobs" / (nodes > 1 ? "many-nodes.sbatch" : "one-node.sbatch");
   auto line = fmt::format("sbatch --nodes={} --time={}:{:02}:00 {} {}", nodes, minutes / 60,
                           minutes % 60, shell_word(job), shell_word(invocation.file));
+  if (invocation.has("output")) line += " -o " + shell_word(invocation.output());
   for (const auto& [key, resolved] : spec.resolved) {
     if (invocation.options[key].empty() || invocation.options[key].defaulted()) continue;
     line += fmt::format(" --{} {}", key, shell_word(invocation.options[key].as<std::string>()));

@@ -155,7 +155,8 @@ def test_help_lists_every_key(sgdphase, run_sweep, sweep):
 
 def test_plan_predicts_the_file_and_its_sbatch_line_works(sgdphase, sweep, output):
     options = ["--grid.eta", "log(1e-5, 1e-3, 3000)", "--paths.count", "0"]
-    plan = sgdphase("plan", sweep, *options).stdout
+    plan = sgdphase("plan", sweep, "-o", output, *options).stdout
+    assert not output.exists()
     assert "24000 cells" in plan
     assert "core-hours" in plan
     sgdphase("run", sweep, "-o", output, *options)
@@ -167,7 +168,7 @@ def test_plan_predicts_the_file_and_its_sbatch_line_works(sgdphase, sweep, outpu
     )
     _, _, _, template, *arguments = printed.splitlines()
     assert Path(template).is_file()
-    assert arguments == [str(sweep), *options]
+    assert arguments == [str(sweep), "-o", str(output), *options]
 
 
 @pytest.mark.parametrize(
