@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import sgdphase
 
@@ -79,3 +80,11 @@ def test_a_trace_shows_every_sample_and_both_forms_of_the_tail_bound(file_of):
     assert curves(distance)["radius $r$"].get_ydata() == [0.5, 0.5]
     np.testing.assert_array_equal(curves(tail)["(7) as printed"].get_ydata(), trace.tail_printed)
     np.testing.assert_array_equal(curves(tail)["(7) corrected"].get_ydata(), trace.tail_corrected)
+
+
+def test_of_many_paths_the_loss_shows_the_first_and_says_so(file_of):
+    trace = xr.concat([sgdphase.open(file_of("trace"))] * 3, "path", data_vars="minimal")
+    loss, distance, _ = sgdphase.figure(trace).axes
+    assert loss.get_title() == "first 20 of 48 paths"
+    assert np.isfinite(loss.lines[0].get_ydata()).sum() == trace.f[:20].count()
+    assert np.isfinite(distance.lines[0].get_ydata()).sum() == trace.distance.count()

@@ -9,6 +9,8 @@ from .labels import number
 from .result import Array, flags
 from .style import BLUE, GREEN, GREY, INK, ORANGE, SKY, VERMILION, axes_or_current
 
+MOST_LOSS_PATHS = 20  # The loss jumps about so much that more would merge into one block.
+
 _PATH_LOOKS = {
     "converged inside": (BLUE, "-"),
     "converged outside": (SKY, "--"),
@@ -60,8 +62,12 @@ def _logarithmic(ax: Axes) -> None:
 
 
 def plot_loss(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
-    """f along each path, beside the decay at the proved rate θ."""
+    """f along the first few paths, beside the decay at the proved rate θ."""
+    paths = trace.sizes["path"]
+    trace = trace.isel(path=slice(MOST_LOSS_PATHS))
     ax = _draw_paths(trace, "f", ax)
+    if paths > MOST_LOSS_PATHS:
+        ax.set_title(f"first {MOST_LOSS_PATHS} of {paths:,} paths", fontsize="small")
     ax.set_ylabel("loss $f(w_t)$")
     if trace["f0"] == 0:
         return ax
