@@ -184,21 +184,23 @@ class SampleLandscape final : public Landscape {
   }
 
   /// The ends of the diameters along which single samples pull: there a sample's residual is
-  /// largest, and its gradient has changed most.
+  /// largest, and its gradient has changed most. Then scattered points, inside the ball too, since
+  /// a nonlinear loss has many local extremes.
   std::vector<Point> seeds(Ratio ratio, double r) const override {
     const Vector w0 = as_vector(w0_);
+    std::vector<Point> points;
+    const auto add = [&](const Vector& w) { points.emplace_back(w.begin(), w.end()); };
     const Count n = loss_->samples();
     const Count count = std::min<Count>(n, search_budget(ratio) / 16);
     SampleProbe<double> probe(*loss_, w0);
-    std::vector<Point> ends;
     for (Count k = 0; k < count; ++k) {
       probe.at(k * n / count);
-      for (const double side : {-r, r}) {
-        const Vector end = w0 + side * probe.gradient().normalized();
-        ends.emplace_back(end.begin(), end.end());
-      }
+      for (const double side : {-r, r}) add(w0 + side * probe.gradient().normalized());
     }
-    return ends;
+    for (int k = 1; k <= std::min(16, search_budget(ratio) / 50); ++k) {
+      add(w0 + r * (k % 4 + 1) / 4 * scattered_direction(w0.size(), -k));
+    }
+    return points;
   }
 
   /// About a tenth of a second for each ratio. An evaluation of a or b is two or three passes.
@@ -206,7 +208,7 @@ class SampleLandscape final : public Landscape {
     const double n = loss_->samples();
     const double D = w0_.size();
     const double cost = n * (D + 50) * (ratio == Ratio::g ? 2 * std::min(n, D) : 1);
-    return std::clamp<double>(4e7 / cost, ratio == Ratio::g ? 1 : 20, 1000);
+    return std::clamp<double>(4e7 / cost, ratio == Ratio::g ? 1 : 20, 3000);
   }
 
  private:
