@@ -16,13 +16,13 @@ from pathlib import Path
 MILLION = Path(__file__).with_name("million_cells.ini")
 COARSE = ["--grid.eta=log(1e-5,1e-2,7)", "--grid.N=2,4,8,16"]
 SHAPES = {
-    "252 cells": [*COARSE, "--paths.count=8000"],
+    "252 cells": [*COARSE, "--paths.count=12000"],
     "one cell": [
         "--grid.eta=1e-3",
         "--grid.r=0.5",
         "--grid.N=2",
         "--grid.depth=3",
-        "--paths.count=1e6",
+        "--paths.count=5e6",
     ],
 }
 PILOTED = {
