@@ -128,11 +128,26 @@ Trial ill_conditioned(double condition, Init init) {
 }
 
 TEST_CASE("a thousand times the condition number costs under ten times the steps") {
-  for (const Init init : {Init::constant, Init::random}) {
+  for (const Init init : {Init::constant, Init::random, Init::gaussian}) {
     const Tally mild = ill_conditioned(10, init).run(64),
                 harsh = ill_conditioned(1e4, init).run(64);
     CHECK(harsh.totals.converged == 64);
     CHECK(harsh.totals.steps < 10 * mild.totals.steps);
+  }
+}
+
+TEST_CASE("gradient flow on ill-conditioned inputs has Euler's rate from any start, at any width") {
+  for (const Init init : {Init::random, Init::gaussian}) {
+    for (const int width : {3, 70}) {
+      Trial trial = ill_conditioned(100, init);
+      trial.model.width = width;
+      trial.ensemble.site.gamma = 1 / std::sqrt(width);
+      trial.ensemble.eta = 0;
+      const double fast = trial.estimates(1).decay_rate;
+      trial.settings().scheme = Scheme::euler;
+      trial.settings().step = 4;  // The slow mode, which sets the rate, is still finely resolved.
+      CHECK(relative_error(fast, trial.estimates(1).decay_rate) < 0.01);
+    }
   }
 }
 

@@ -63,6 +63,9 @@ template <int Most, class Work>
   if constexpr (Most > 1) in_blocks<Most / 2>(size, length, work, first);
 }
 
+/// Where row i of a packed lower triangle begins, and so the size of one with i rows.
+constexpr int triangle(int i) { return i * (i + 1) / 2; }
+
 /// Added to a denominator that may be exactly 0 together with its numerator.
 inline constexpr double tiny = 1e-290;
 

@@ -23,6 +23,16 @@ class LinearKernel final : public Kernel {
  private:
   template <class Network>
   std::unique_ptr<Lanes> lanes_of(const Stepping& stepping) const {
+    if constexpr (!std::is_same_v<Network, Chain<Pack>>) {
+      // Stages that outlast a mode need that mode's true drift.
+      const auto [least, most] = std::ranges::minmax(system_.inputs->eigenvalues);
+      const bool trapezoid =
+          stepping.dynamics == Dynamics::sde && stepping.scheme == Scheme::trapezoid;
+      if (trapezoid && system_.unmodelled > 0 && most > 2 * least) {
+        return std::make_unique<StepperLanes<LinearTrapezoid<Network, DenseKernel>>>(system_,
+                                                                                     stepping);
+      }
+    }
     return make_lanes<LinearSgd<Network>, LinearEuler<Network>, LinearTrapezoid<Network>>(system_,
                                                                                           stepping);
   }

@@ -99,6 +99,31 @@ class Layers {
     return upper - at.gain * square(v[0]);
   }
 
+  /// The lower triangle of Θ = ‖u_2‖² I + Σ ‖u_{l+1}‖² P_lᵀP_l, where P_l = W_{l−1} ⋯ W_1.
+  void find_theta(const T* w, const Tangent<T>& at, T* theta) {
+    const T* const norms = &at.backward[layers_.size() * room_];
+    const int width = layers_[0].rows;
+    products_.resize(2 * dim_ * room_);
+    T* P = products_.data();  // A column in each `room_`.
+    T* next = P + dim_ * room_;
+    for (int j = 0; j < dim_; ++j) {
+      for (int i = 0; i < width; ++i) P[j * room_ + i] = w[i * layers_[0].columns + j];
+      std::fill_n(theta + triangle(j), j, T(0.0));
+      theta[triangle(j) + j] = at.theta;
+    }
+    for (std::size_t l = 1; l < layers_.size(); ++l) {
+      const Layer& layer = layers_[l];
+      for (int j = 0; j < dim_; ++j) {
+        const T* const column = P + j * room_;
+        for (int k = 0; k <= j; ++k)
+          theta[triangle(j) + k] += norms[l] * inner(column, P + k * room_, layer.columns);
+        for (Count i = 0; i < layer.rows; ++i)
+          next[j * room_ + i] = inner(w + layer.offset + i * layer.columns, column, layer.columns);
+      }
+      std::swap(P, next);
+    }
+  }
+
  private:
   struct Layer {
     Count offset;
@@ -200,6 +225,7 @@ class Layers {
   std::vector<Layer> layers_;
   Buffer<double> start_;
   Buffer<T> scratch_;
+  Buffer<T> products_;
 };
 
 }  // namespace sgdphase

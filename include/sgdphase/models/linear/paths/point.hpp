@@ -57,6 +57,9 @@ class PathPoint {
     find_error(w);
   }
 
+  /// The lower triangle of Θ.
+  void find_theta(T* theta) const { network_.find_theta(w_, tangent, theta); }
+
   /// `unmodelled` is an estimate of the part of Θ that the tangent leaves out.
   LinearRates<T> rates(double eta, const T& unmodelled) const {
     T alpha_squared(0.0), beta_squared(0.0);

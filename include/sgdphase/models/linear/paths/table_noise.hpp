@@ -12,13 +12,13 @@ class TableNoise final : public Noise<T> {
   explicit TableNoise(const WhitenedInputs& inputs)
       : inputs_(inputs),
         dim_(inputs.rank()),
-        covariance_{Buffer<T>(row(dim_)), Buffer<T>(row(dim_))},
-        work_(row(dim_)) {}
+        covariance_{Buffer<T>(triangle(dim_)), Buffer<T>(triangle(dim_))},
+        work_(triangle(dim_)) {}
 
   void set(int stage, const T* y, const T& /*loss*/) override {
     T* const C = covariance_[stage].data();
     for (int i = 0; i < dim_; ++i) {
-      for (int j = 0; j <= i; ++j) C[row(i) + j] = y[i] * y[j];
+      for (int j = 0; j <= i; ++j) C[triangle(i) + j] = y[i] * y[j];
     }
     if (inputs_.fourth_moments.empty()) {
       from_rows(y, C);
@@ -30,7 +30,7 @@ class TableNoise final : public Noise<T> {
   T variance(int stage, const T* p) const override {
     T sum(0.0);
     for (int i = 0; i < dim_; ++i) {
-      const T* const C = &covariance_[stage][row(i)];
+      const T* const C = &covariance_[stage][triangle(i)];
       sum += p[i] * (2.0 * dot(C, p, i + 1) - C[i] * p[i]);
     }
     return max(sum, T(0.0));
@@ -38,7 +38,7 @@ class TableNoise final : public Noise<T> {
 
   T trace(const double* weights) const override {
     T sum(0.0);
-    for (int i = 0; i < dim_; ++i) sum += weights[i] * covariance_[0][row(i) + i];
+    for (int i = 0; i < dim_; ++i) sum += weights[i] * covariance_[0][triangle(i) + i];
     return sum;
   }
 
@@ -48,33 +48,31 @@ class TableNoise final : public Noise<T> {
   }
 
   void draw_extrapolated(const T& s, const T* z, T* out) override {
-    for (int k = 0; k < row(dim_); ++k) {
+    for (int k = 0; k < triangle(dim_); ++k) {
       work_[k] = 2.0 * covariance_[1][k] - square(s) * covariance_[0][k];
     }
     factor_and_apply(z, out);
   }
 
  private:
-  static constexpr int row(int i) { return i * (i + 1) / 2; }
-
   /// C holds yyᵀ on entry to these two.
   void from_rows(const T* y, T* C) const {
-    for (int k = 0; k < row(dim_); ++k) C[k] = -C[k];
+    for (int k = 0; k < triangle(dim_); ++k) C[k] = -C[k];
     const double share = static_cast<double>(dim_) / inputs_.rows.size();
     for (std::size_t first = 0; first < inputs_.rows.size(); first += dim_) {
       const double* const U = &inputs_.rows[first];
       const T weight = share * square(dot(y, U, dim_));
       for (int i = 0; i < dim_; ++i) {
         const T scaled = weight * U[i];
-        for (int j = 0; j <= i; ++j) C[row(i) + j] += scaled * U[j];
+        for (int j = 0; j <= i; ++j) C[triangle(i) + j] += scaled * U[j];
       }
     }
   }
 
   void from_fourth_moments(T* C) {
-    const int size = row(dim_);
+    const int size = triangle(dim_);
     for (int k = 0; k < size; ++k) work_[k] = 2.0 * C[k];
-    for (int i = 0; i < dim_; ++i) work_[row(i) + i] = C[row(i) + i];
+    for (int i = 0; i < dim_; ++i) work_[triangle(i) + i] = C[triangle(i) + i];
     in_blocks<4>(size, 1, [&](int first, auto height) {
       std::array<T, height()> sums{};
       const double* const moments = &inputs_.fourth_moments[Count{first} * size];
@@ -88,14 +86,14 @@ class TableNoise final : public Noise<T> {
   /// out = L z for Cholesky's L of work_. No entry of a row may exceed the root of its diagonal, as
   /// in any factor of a semidefinite matrix, so that singular and indefinite ones do no harm.
   void factor_and_apply(const T* z, T* out) {
-    for (int i = 0; i < dim_; ++i) out[i] = sqrt(max(work_[row(i) + i], T(0.0)));
+    for (int i = 0; i < dim_; ++i) out[i] = sqrt(max(work_[triangle(i) + i], T(0.0)));
     for (int j = 0; j < dim_; ++j) {
-      T* const Lj = &work_[row(j)];
+      T* const Lj = &work_[triangle(j)];
       const T pivot = Lj[j];
       Lj[j] = sqrt(max(pivot, T(0.0)));
       const T inverse = select(pivot > 1e-12 * square(out[j]) + tiny, 1.0 / Lj[j], T(0.0));
       for (int i = j + 1; i < dim_; ++i) {
-        T* const Li = &work_[row(i)];
+        T* const Li = &work_[triangle(i)];
         const T rest = j == 0 ? Li[0] : Li[j] - dot(Li, Lj, j);
         Li[j] = min(max(rest * inverse, -out[i]), out[i]);
         Li[i] -= square(Li[j]);

@@ -11,7 +11,7 @@ namespace sgdphase {
 /// second uses the Jacobian 2J_1 − J_0 and the covariance 2C_1 − C_0, extrapolated through that
 /// midpoint, which cancels the first stage's error with no iterated integrals. docs/paths.md has
 /// the derivation.
-template <class Network>
+template <class Network, template <class> class Frozen = RankOneKernel>
 class LinearTrapezoid : public LinearStepper<Network> {
   using T = typename Network::Scalar;
   using Base = LinearStepper<Network>;
@@ -42,7 +42,7 @@ class LinearTrapezoid : public LinearStepper<Network> {
     T* const w = batch.weights.data();
     T* const middle = middle_weights_.data();
     tau_ = stage_length(batch);
-    relaxation_.freeze(here, here.tangent.theta + unmodelled, tau_);
+    relaxation_.freeze(here, unmodelled, tau_);
     const T relaxations = tau_ * rates.relaxation();
     // C falls by the factor s² in a stage under the drift alone; it is taken at mid-stage.
     const T x = tau_ * rates.slowness * rates.decay;
@@ -50,7 +50,7 @@ class LinearTrapezoid : public LinearStepper<Network> {
     const T spread = 2.0 * sqrt(eta * tau_ * s);
 
     noise_->draw(batch.normals(0), impulse.data());
-    relax(here.y.data(), spread);
+    relaxation_.impulse(here.y.data(), spread, impulse.data());
     this->descend(batch, middle);
     relaxation_.predict(here.y.data(), impulse.data(), predicted_.data());
     batch.spend(tau_, relaxations);
@@ -60,7 +60,7 @@ class LinearTrapezoid : public LinearStepper<Network> {
     noise_->draw_extrapolated(s, batch.normals(1), impulse.data());
     // What the frozen drift failed to predict counts twice, as the changes in J and C do.
     for (int k = 0; k < dim; ++k) predicted_[k] = 2.0 * midpoint_.y[k] - predicted_[k];
-    relax(predicted_.data(), spread);
+    relaxation_.impulse(predicted_.data(), spread, impulse.data());
     here.descend(impulse.data(), -1, middle, w);
     midpoint_.descend(impulse.data(), 2, w, w);
     batch.spend(tau_, relaxations);
@@ -110,16 +110,8 @@ class LinearTrapezoid : public LinearStepper<Network> {
     });
   }
 
-  /// Turns the unit noise in `impulse` into the stage's impulse φ (2τ y + G · spread · noise).
-  void relax(const T* y, const T& spread) {
-    for (int k = 0; k < dim; ++k) {
-      impulse[k] = 2.0 * tau_ * y[k] + spread * relaxation_.boost(k) * impulse[k];
-    }
-    relaxation_.filter(impulse.data());
-  }
-
   std::unique_ptr<Noise<T>> noise_;
-  Relaxation<T> relaxation_;
+  Relaxation<T, Frozen<T>> relaxation_;
   PathPoint<Network> midpoint_;
   Buffer<T> middle_weights_;
   Buffer<T> predicted_;
