@@ -10,7 +10,7 @@ packages=(g++ cmake ninja-build python3-venv openmpi-bin libopenmpi-dev libhdf5-
 python_package=apps/plot
 options=()
 if [[ ${1:-} == --tests ]]; then
-  packages+=(git doctest-dev librandom123-dev netcdf-bin chromium chromium-driver clang-format
+  packages+=(git make file dpkg-dev doctest-dev librandom123-dev netcdf-bin chromium chromium-driver clang-format
     clang-tidy shellcheck)
   # Installing SLURM enables its services, so that is left to machines where the test can run.
   ((EUID == 0)) && packages+=(slurmctld slurmd slurm-client munge iproute2)

@@ -151,6 +151,17 @@ TEST_CASE("gradient flow on ill-conditioned inputs has Euler's rate from any sta
   }
 }
 
+TEST_CASE("fast modes flatten the network even when the stages outlast them") {
+  Trial trial = ill_conditioned(200, Init::gaussian);
+  trial.ensemble.site.gamma = 0.5;
+  trial.ensemble.eta =
+      0.5 / make_model(trial.model, trial.data)->start(trial.ensemble.site).sharpness;
+  const double fast = trial.estimates(500).decay_rate;
+  trial.settings().scheme = Scheme::euler;
+  trial.settings().step = 4;
+  CHECK(relative_error(fast, trial.estimates(64).decay_rate) < 0.01);  // The effect is 2%.
+}
+
 TEST_CASE("long stages on ill-conditioned inputs agree with Euler's short ones") {
   Trial trial = ill_conditioned(50, Init::random);
   const double end = trial.trace(0).distance.back();

@@ -35,6 +35,13 @@ class Relaxation {
     kernel_.solve(zeta);
   }
 
+  /// The share of mode k's quadratic variation that the two impulses of a step miss:
+  /// 1 − φ − xφ²/2, which this matches at both ends and within 0.02 between them.
+  T missed_variation(int k) const {
+    const T x = 2.0 * tau_ * kernel_.diagonal(k);
+    return square(x) / (3.0 + x * (1.5 + x));
+  }
+
   /// out = y − K ζ
   void predict(const T* y, const T* zeta, T* out) const {
     for (int k = 0; k < dim_; ++k) out[k] = y[k];

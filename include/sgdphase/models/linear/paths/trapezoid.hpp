@@ -50,9 +50,10 @@ class LinearTrapezoid : public LinearStepper<Network> {
     const T spread = 2.0 * sqrt(eta * tau_ * s);
 
     noise_->draw(batch.normals(0), impulse.data());
-    relaxation_.impulse(here.y.data(), spread, impulse.data());
+    const T* const y = shake(w, spread * sqrt(s));
+    relaxation_.impulse(y, spread, impulse.data());
     this->descend(batch, middle);
-    relaxation_.predict(here.y.data(), impulse.data(), predicted_.data());
+    relaxation_.predict(y, impulse.data(), predicted_.data());
     batch.spend(tau_, relaxations);
 
     midpoint_.move_to(middle);
@@ -67,6 +68,25 @@ class LinearTrapezoid : public LinearStepper<Network> {
   }
 
  private:
+  /// Modes that relax within a stage shake the weights without moving the error, which flattens the
+  /// network. A kick χ with their missed variation, and its undoing from where it leads, has that
+  /// effect. Takes the unit noise from `impulse`, and returns the error afterwards.
+  const T* shake(T* w, const T& spread) {
+    const auto matters = tau_ * rates.decay > 0.5 && rates.bending > 1e-3 * rates.decay;
+    if (!any(matters)) return here.y.data();
+    T* const kick = predicted_.data();
+    for (int k = 0; k < dim; ++k) {
+      kick[k] =
+          select(matters, spread * sqrt(relaxation_.missed_variation(k)) * impulse[k], T(0.0));
+    }
+    here.descend(kick, 1, w, middle_weights_.data());
+    midpoint_.glance_at(middle_weights_.data());
+    midpoint_.descend(kick, -1, middle_weights_.data(), w);
+    midpoint_.glance_at(w);
+    for (int k = 0; k < dim; ++k) predicted_[k] = select(matters, midpoint_.y[k], here.y[k]);
+    return predicted_.data();
+  }
+
   /// A stage resolves the fastest mode at first. While that mode is stable in mean square it dies
   /// out, and the stages lengthen in proportion to time until they resolve only the error that is
   /// left. docs/paths.md gives the accuracy that these constants were chosen for.
