@@ -5,9 +5,9 @@ cd "$(dirname "$0")/.."
 jobs/setup.sh
 
 mkdir -p results
-# The variables allow root, as in a container. A second call finds the sweep finished.
+# The variables allow root, as in a container.
 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun --use-hwthread-cpus -n "$(nproc)" \
-  build/bin/sgdphase run jobs/example.ini -o results/example.h5
+  build/bin/sgdphase run jobs/example.ini -o results/example.h5 --overwrite
 build/bin/sgdphase summary results/example.h5
 .venv/bin/sgdphase-plot results/example.h5 -o results/example.png
 echo "The phase diagram is in results/example.png"

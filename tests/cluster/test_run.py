@@ -93,7 +93,7 @@ def test_sgd_that_cannot_finish_is_announced_and_not_run(sgdphase, sweep, output
 
 
 def test_a_coarse_step_is_reported(sgdphase, sweep, output):
-    options = ["--paths.check=true", "--paths.scheme=euler", "--paths.step=8", "--paths.count=4000"]
+    options = ["--paths.check=true", "--paths.step=30", "--paths.count=4000"]
     messages = sgdphase("run", sweep, "-o", output, *options, "--grid.depth=3").stderr
     cells = int((xr.load_dataset(output).step_matters == 1).sum())
     assert cells > 0

@@ -47,11 +47,10 @@ using Report = Message<Effort>;
 inline constexpr Count fewest_paths = 16;
 
 /// The paths for a block of about `seconds`. SIMD lanes idle at the end of a block, so it is
-/// stretched towards 256 paths as long as it stays under two seconds, and towards 64 under ten.
+/// stretched towards 256 paths as long as it stays under twenty seconds.
 inline Count block_size(double seconds, double seconds_per_path) {
   const double rate = 1 / std::max(seconds_per_path, 1e-12);
-  return std::max<double>(
-      {seconds * rate, std::min(2 * rate, 256.0), std::min(10 * rate, 64.0), fewest_paths});
+  return std::max<double>({seconds * rate, std::min(20 * rate, 256.0), fewest_paths});
 }
 
 }  // namespace sgdphase

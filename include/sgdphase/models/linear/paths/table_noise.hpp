@@ -73,7 +73,7 @@ class TableNoise final : public Noise<T> {
     const int size = triangle(dim_);
     for (int k = 0; k < size; ++k) work_[k] = 2.0 * C[k];
     for (int i = 0; i < dim_; ++i) work_[triangle(i) + i] = C[triangle(i) + i];
-    in_blocks<4>(size, 1, [&](int first, auto height) {
+    in_blocks<lanes_in<Register>>(size, 1, [&](int first, auto height) {
       std::array<T, height()> sums{};
       const double* const moments = &inputs_.fourth_moments[Count{first} * size];
       for (int k = 0; k < size; ++k) {
