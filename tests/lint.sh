@@ -13,11 +13,13 @@ ruff format --check .
 mypy
 
 # clang-tidy spends its time in the libraries' headers, so it reads all the sources as two files.
+# Each main() is renamed for that, and so loses its implicit return.
 mkdir -p build/lint
 as_one_file() { awk -v root="$PWD" '{print "#define main main_" NR "\n#include \"" root "/" $0 "\"\n#undef main"}'; }
 files -name '*.[ch]pp' -not -path 'tests/*' | as_one_file >build/lint/product.cpp
 files -name '*.[ch]pp' -path 'tests/*' -not -name main.cpp | as_one_file >build/lint/tests.cpp
 mapfile -t flags < <(grep -oE -e '-isystem [^ ]+|-I[^ ]+' build/compile_commands.json | tr -d ' ' | sort -u)
 printf '%s\n' build/lint/*.cpp tests/main.cpp | xargs -P 2 -I {} clang-tidy --quiet \
-  --config-file=.clang-tidy {} -- -std=c++20 -DOMPI_SKIP_MPICXX -DSGDPHASE_VERSION='"0"' "${flags[@]}"
+  --config-file=.clang-tidy {} -- -std=c++20 -DOMPI_SKIP_MPICXX -DSGDPHASE_VERSION='"0"' \
+  -Wno-return-type -Ijobs/phase_retrieval "${flags[@]}"
 echo "The linters found nothing."

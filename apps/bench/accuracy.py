@@ -45,7 +45,7 @@ def run(options: str, sweep: str = LAZY) -> xr.Dataset:
 
 
 def geometric_exit(result: xr.Dataset) -> xr.DataArray:
-    return (1 + 1000 * result.r) ** -(1 + 50 / (9 * result.eta))
+    return (1 + 1000 * result["r"]) ** -(1 + 50 / (9 * result["eta"]))
 
 
 def exits() -> None:
@@ -74,8 +74,8 @@ def stiffness() -> None:
     for start in ("random", "gaussian"):
         steps = [
             run(
-                f"grid.N=1 grid.gamma=0.5 grid.depth=3 grid.r=10 grid.eta=0.1,0.5 model.init={start}"
-                f" data.spectrum=1,{c ** (-1 / 3)},{c ** (-2 / 3)},{1 / c} paths.count=100"
+                f"grid.N=1 grid.gamma=0.5 grid.depth=3 grid.r=10 grid.eta=0.1,0.5 paths.count=100"
+                f" data.spectrum=1,{c ** (-1 / 3)},{c ** (-2 / 3)},{1 / c} model.init={start}"
             ).n_steps.values
             // 100
             for c in (10, 100, 1e4)

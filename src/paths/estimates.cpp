@@ -30,9 +30,9 @@ class Looks {
     const double risk = risk_of_each(usual_risk);
     const double least = std::log(risk / 2) / std::log1p(-std::min(2 * precision_, 0.9));
     const double most = square(student_quantile(1e9, risk) / (2 * precision_)) + 2 / precision_;
-    std::vector<Count> counts;
+    std::vector<Count> counts(count_);
     for (int k = 0; k < count_; ++k) {
-      counts.push_back(std::ceil(least * std::pow(most / least, k / (count_ - 1.0))));
+      counts[k] = std::ceil(least * std::pow(most / least, k / (count_ - 1.0)));
     }
     return counts;
   }

@@ -33,8 +33,8 @@ TEST_CASE("decay rates are right to 1% for every built-in law with a closed form
          {std::pair{Law::sphere, d / (d + 2.0)}, std::pair{Law::ball, (d + 2) / (d + 4.0)},
           std::pair{Law::gaussian, 1.0}}) {
       CAPTURE(d);
-      CAPTURE(kappa);
       Trial trial(law, d);
+      CAPTURE(trial.data.law);
       const double h = 0.4 / (d + 1);
       trial.ensemble.eta = h / Trial::theta;
       const double exact = lazy_decay_rate(h, kappa * (d + 2) - 1, 3 * kappa - 1);
