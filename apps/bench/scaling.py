@@ -1,6 +1,6 @@
 """Measures how sweeps scale: python apps/bench/scaling.py BUILD [PART...].
 
-The parts are speed-up, pilot, projection and million, which takes a quarter of an hour.
+The parts are speed-up, pilot, projection and million, which takes half an hour.
 BUILD is a build folder with SGDPHASE_TESTS=ON. The machine needs two idle cores.
 """
 
