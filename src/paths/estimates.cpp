@@ -48,9 +48,7 @@ constexpr double error_per_change = -2;
 void add_step_error(const Tally::CheckRadius& changes, double checked, bool flow,
                     ExitEstimate& exit) {
   const double net = changes.gained - changes.lost;
-  const double spread = flow ? 0 : std::sqrt(changes.gained + changes.lost - square(net) / checked);
   exit.step_error = error_per_change * net / checked;
-  exit.step_error_spread = std::abs(error_per_change) * spread / checked;
   exit.step_matters = std::abs(exit.step_error) > exit_accuracy &&
                       (flow || std::abs(net) > 3.5 * std::sqrt(changes.gained + changes.lost));
 }

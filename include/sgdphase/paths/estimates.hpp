@@ -10,9 +10,8 @@ namespace sgdphase {
 struct ExitEstimate {
   double probability = not_a_number;
   Interval limits;  ///< 95%.
-  /// paths.check: the estimated error of `probability` from the step, and its standard error.
+  /// paths.check: the estimated error of `probability` from the step.
   double step_error = not_a_number;
-  double step_error_spread = not_a_number;
   bool step_matters = false;
   /// paths.rare.
   double rare = not_a_number;
