@@ -15,7 +15,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree has the installed layout, so the program finds its models in the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sgdphase)
-add_compile_options(-Wall -Wextra -Wpedantic -Wno-sign-compare $<$<BOOL:${SGDPHASE_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-sign-compare -Wno-missing-field-initializers
+                    $<$<BOOL:${SGDPHASE_WERROR}>:-Werror>)
 
 include(src/cmake/Dependencies.cmake)
 add_subdirectory(src)

@@ -12,6 +12,6 @@ endif()
 
 if(SGDPHASE_TESTS)
   add_executable(bench_steps bench/steps.cpp bench/peak.cpp)
-  target_link_libraries(bench_steps PRIVATE sgdphase_models sgdphase_kernel)
+  target_link_libraries(bench_steps PRIVATE sgdphase_models sgdphase_simd)
   set_source_files_properties(bench/peak.cpp PROPERTIES COMPILE_OPTIONS -march=native)
 endif()

@@ -17,27 +17,30 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 12)  # There, <fmt/core.h> has fmt::format 
   target_compile_definitions(sgdphase_problem PUBLIC FMT_DEPRECATED_HEAVY_CORE)
 endif()
 sgdphase_layer(theory sgdphase_problem)
-sgdphase_layer(paths sgdphase_problem ${CMAKE_DL_LIBS})
-sgdphase_layer(models sgdphase_theory sgdphase_paths)
-sgdphase_layer(sweep sgdphase_models)
-sgdphase_layer(io sgdphase_sweep Boost::program_options HDF5::HDF5 ${HDF5_HL_LIBRARIES} MPI::MPI_CXX)
-target_include_directories(sgdphase_io SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
-target_link_libraries(sgdphase_io PRIVATE ${CSV_LIBRARY})
-sgdphase_layer(cluster sgdphase_io Threads::Threads)
-set_source_files_properties(io/product_file.cpp PROPERTIES
+sgdphase_layer(kernel sgdphase_problem ${CMAKE_DL_LIBS})
+sgdphase_layer(ensemble sgdphase_kernel)
+sgdphase_layer(models sgdphase_theory sgdphase_ensemble)
+sgdphase_layer(config sgdphase_models Boost::program_options)
+target_include_directories(sgdphase_config SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+target_link_libraries(sgdphase_config PRIVATE ${CSV_LIBRARY})
+sgdphase_layer(grid sgdphase_config)
+sgdphase_layer(run sgdphase_grid)
+sgdphase_layer(store sgdphase_run HDF5::HDF5 ${HDF5_HL_LIBRARIES} MPI::MPI_CXX)
+sgdphase_layer(cluster sgdphase_store Threads::Threads)
+set_source_files_properties(store/product_file.cpp PROPERTIES
                             COMPILE_DEFINITIONS SGDPHASE_VERSION="${PROJECT_VERSION}")
 
 # What code compiled for one instruction set may use: headers only, and no Eigen.
-add_library(sgdphase_kernel INTERFACE)
-target_link_libraries(sgdphase_kernel INTERFACE sgdphase_headers)
+add_library(sgdphase_simd INTERFACE)
+target_link_libraries(sgdphase_simd INTERFACE sgdphase_headers)
 # Not the xsimd target, which in Debian links a library that does not exist.
-target_include_directories(sgdphase_kernel SYSTEM INTERFACE ${xsimd_INCLUDE_DIRS})
-target_compile_options(sgdphase_kernel INTERFACE -ffp-contract=fast -fno-math-errno -fno-strict-aliasing)
-add_library(sgdphase::kernel ALIAS sgdphase_kernel)
+target_include_directories(sgdphase_simd SYSTEM INTERFACE ${xsimd_INCLUDE_DIRS})
+target_compile_options(sgdphase_simd INTERFACE -ffp-contract=fast -fno-math-errno -fno-strict-aliasing)
+add_library(sgdphase::simd ALIAS sgdphase_simd)
 add_library(sgdphase::models ALIAS sgdphase_models)
 
 include(cmake/AddModel.cmake)
 sgdphase_add_kernels(linear models/linear/kernel_module.cpp)
-sgdphase_add_model(tanh HEADER ../include/sgdphase/models/tanh/tanh_pass.hpp
+sgdphase_add_model(tanh HEADER ../include/sgdphase/models/mlp/tanh_pass.hpp
                    TYPE sgdphase::TanhNetwork)
 target_include_directories(tanh_model SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})

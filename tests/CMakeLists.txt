@@ -4,12 +4,12 @@ target_link_libraries(test_main PUBLIC doctest::doctest)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 # One program a folder, as in src/.
-foreach(layer numeric problem theory paths models sweep io cluster)
+foreach(layer numeric simd problem theory kernel ensemble models config grid run store cluster)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(sources)
     add_executable(test_${layer} ${sources})
     target_link_libraries(test_${layer} PRIVATE test_main sgdphase_${layer} sgdphase_models
-                                                sgdphase_kernel)
+                                                sgdphase_simd)
     target_compile_options(test_${layer} PRIVATE -O1)
     add_test(NAME ${layer} COMMAND test_${layer})
   endif()

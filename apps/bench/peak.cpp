@@ -4,7 +4,7 @@
 
 #include <ctime>
 
-#include "sgdphase/numeric/lanewise.hpp"
+#include "sgdphase/simd/lanewise.hpp"
 
 double peak_multiply_adds() {
   using sgdphase::Register;

@@ -7,13 +7,13 @@
 
 #include <thread>
 
-#include "sgdphase/cluster/post.hpp"
+#include "run/virtual_cluster.hpp"
+#include "sgdphase/cluster/channel.hpp"
 #include "sgdphase/cluster/survey.hpp"
 #include "sgdphase/cluster/world.hpp"
-#include "sgdphase/io/sweep_file.hpp"
+#include "sgdphase/config/sweep_file.hpp"
 #include "sgdphase/numeric/hash.hpp"
-#include "sgdphase/sweep/pilot.hpp"
-#include "sweep/virtual_cluster.hpp"
+#include "sgdphase/run/pilot.hpp"
 
 namespace sgdphase {
 namespace {
@@ -26,18 +26,18 @@ constexpr double assumed_latency = 0.021;
 double seconds_per_exchange(const Grid& grid) {
   constexpr int exchanges = 20'000;
   const std::vector<Count> tally(grid.tally_words());
-  const Unit unit{{}, std::vector<Enclosure>(grid.radii), tally};
-  Post post;
+  const WorkUnit unit{{}, std::vector<Enclosure>(grid.radii), tally};
+  Channel channel;
   double seconds = 0;
   for (int k = 0; k < exchanges; ++k) {
     if (world::rank() == 1) {
-      post.send(0, Report{{}, {}, tally});
-      while (!post.receive<Task>()) std::this_thread::yield();
+      channel.send(0, Report{{}, {}, tally});
+      while (!channel.receive<Task>()) std::this_thread::yield();
       continue;
     }
     Stopwatch time;
-    for (; !post.receive<Effort>(); time = {}) std::this_thread::yield();
-    post.send(1, unit);
+    for (; !channel.receive<Effort>(); time = {}) std::this_thread::yield();
+    channel.send(1, unit);
     seconds += time.seconds();
   }
   return seconds / exchanges;

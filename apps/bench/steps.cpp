@@ -7,6 +7,7 @@
 #include <random>
 
 #include "peak.hpp"
+#include "sgdphase/kernel/module.hpp"
 #include "sgdphase/models/model.hpp"
 #include "sgdphase/models/network.hpp"
 

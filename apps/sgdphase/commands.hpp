@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-#include "sgdphase/sweep/text.hpp"
+#include "sgdphase/config/text.hpp"
 
 namespace sgdphase {
 

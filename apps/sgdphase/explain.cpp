@@ -5,11 +5,11 @@
 #include <map>
 
 #include "commands.hpp"
-#include "sgdphase/io/sweep_file.hpp"
-#include "sgdphase/sweep/grid.hpp"
-#include "sgdphase/sweep/one_cell.hpp"
-#include "sgdphase/sweep/text.hpp"
-#include "sgdphase/sweep/values.hpp"
+#include "sgdphase/config/one_cell.hpp"
+#include "sgdphase/config/sweep_file.hpp"
+#include "sgdphase/config/text.hpp"
+#include "sgdphase/config/values.hpp"
+#include "sgdphase/grid/grid.hpp"
 
 namespace sgdphase {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "sgdphase/config/spec.hpp"
 #include "sgdphase/models/model.hpp"
-#include "sgdphase/sweep/spec.hpp"
 #include "sgdphase/theory/advice.hpp"
 #include "sgdphase/theory/verdict.hpp"
 

@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "commands.hpp"
-#include "sgdphase/io/result_reader.hpp"
+#include "sgdphase/store/result_reader.hpp"
 
 namespace sgdphase {
 namespace {

@@ -7,10 +7,10 @@
 #include "commands.hpp"
 #include "sgdphase/cluster/signals.hpp"
 #include "sgdphase/cluster/world.hpp"
-#include "sgdphase/io/command_line.hpp"
-#include "sgdphase/io/product_file.hpp"
-#include "sgdphase/io/sweep_file.hpp"
+#include "sgdphase/config/command_line.hpp"
+#include "sgdphase/config/sweep_file.hpp"
 #include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/store/product_file.hpp"
 
 namespace sgdphase {
 namespace {
@@ -55,7 +55,7 @@ int invoke_command(const Command& command, const std::vector<std::string>& argum
       parse_arguments(arguments, all, po::positional_options_description().add("operand", -1));
   const auto usage = fmt::format("sgdphase {} {} [options]", command.name, operand_name(command));
   if (options.count("help") != 0) {
-    if (world::speaks())
+    if (world::is_root())
       std::cout << command.purpose << "\n\nUsage: " << usage << "\n\n" << visible;
     return 0;
   }
@@ -99,7 +99,7 @@ int main(int argc, char** argv) {
   try {
     return choose_command({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    if (!session || world::speaks()) std::cerr << "sgdphase: " << error.what() << '\n';
+    if (!session || world::is_root()) std::cerr << "sgdphase: " << error.what() << '\n';
     return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
   }
 }

@@ -8,10 +8,11 @@
 
 #include "commands.hpp"
 #include "sgdphase/cluster/progress.hpp"
-#include "sgdphase/io/result_file.hpp"
-#include "sgdphase/io/sweep_file.hpp"
+#include "sgdphase/config/sweep_file.hpp"
+#include "sgdphase/kernel/module.hpp"
 #include "sgdphase/problem/input_error.hpp"
-#include "sgdphase/sweep/pilot.hpp"
+#include "sgdphase/run/pilot.hpp"
+#include "sgdphase/store/result_file.hpp"
 
 namespace sgdphase {
 namespace {

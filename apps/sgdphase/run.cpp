@@ -6,13 +6,14 @@
 #include "sgdphase/cluster/signals.hpp"
 #include "sgdphase/cluster/survey.hpp"
 #include "sgdphase/cluster/world.hpp"
-#include "sgdphase/io/conclude.hpp"
-#include "sgdphase/io/output_lock.hpp"
-#include "sgdphase/io/resume.hpp"
-#include "sgdphase/io/sweep_file.hpp"
-#include "sgdphase/io/time_limit.hpp"
+#include "sgdphase/config/sweep_file.hpp"
+#include "sgdphase/config/time_limit.hpp"
+#include "sgdphase/kernel/module.hpp"
 #include "sgdphase/numeric/stopwatch.hpp"
 #include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/store/conclude.hpp"
+#include "sgdphase/store/output_lock.hpp"
+#include "sgdphase/store/resume.hpp"
 
 namespace sgdphase {
 namespace {
@@ -54,7 +55,7 @@ void refuse_output_over_input(const std::filesystem::path& output,
   }
 }
 
-void announce_run(const Grid& grid, const Stored& stored) {
+void announce_run(const Grid& grid, const ResumeState& stored) {
   print_notes(notes_on(grid));
   const Count done = std::ranges::count(stored.done, true) * grid.radii;
   fmt::print(stderr, "{} cells{}, on {} rank{}\n", grid.cells(),
@@ -62,22 +63,22 @@ void announce_run(const Grid& grid, const Stored& stored) {
              world::size() > 1 ? "s" : "");
 }
 
-void print_cautions(const Cautions& cautions, const PathSettings& settings) {
-  if (cautions.violations > 0) {
+void print_warnings(const Warnings& warnings, const PathSettings& settings) {
+  if (warnings.violations > 0) {
     fmt::print(stderr, "Warning: in {} cells the paths contradict a proved bound (violation). {}\n",
-               cautions.violations,
+               warnings.violations,
                settings.dynamics == Dynamics::sgd ? "The bounds are for the SDE, not for SGD."
                                                   : "For the SDE that is a bug; please report it.");
   }
-  if (cautions.step_matters > 0) {
+  if (warnings.step_matters > 0) {
     fmt::print(stderr, "Warning: in {} cells the step matters (step_matters); lower paths.step.\n",
-               cautions.step_matters);
+               warnings.step_matters);
   }
-  if (cautions.unreliable_rare > 0) {
+  if (warnings.unreliable_rare > 0) {
     fmt::print(
         stderr,
         "Warning: in {} cells exit_rare is unreliable (exit_rare_reliable); raise paths.count.\n",
-        cautions.unreliable_rare);
+        warnings.unreliable_rare);
   }
 }
 
@@ -86,15 +87,15 @@ void finish_run(const Grid& grid, const std::filesystem::path& output, const Run
   const PathSettings& settings = grid.spec().paths;
   auto file = hdf5::File::open_shared(output, MPI_COMM_SELF);
   ResultFile results(file, settings);
-  const Cautions cautions = conclude(results, settings);
+  const Warnings warnings = conclude(results, settings);
   file.flush();
-  print_cautions(cautions, settings);
+  print_warnings(warnings, settings);
   if (summary.finished) {
     // A network file system may fail a write only when the file is closed.
-    if (cautions.missing > 0) {
+    if (warnings.missing > 0) {
       throw std::runtime_error(fmt::format(
           "{}: {} cells did not reach the disk, which may be full; the same command resumes",
-          output.string(), cautions.missing));
+          output.string(), warnings.missing));
     }
     std::filesystem::remove(backup_path(output));
     fmt::print(stderr, "Finished {} in {}, {:.1f}% of it computing\n", output.string(),
@@ -102,7 +103,7 @@ void finish_run(const Grid& grid, const std::filesystem::path& output, const Run
                100 * summary.computing_seconds / (time.seconds() * world::size()));
   } else {
     fmt::print(stderr, "Stopped with {} of {} cells in {}; the same command resumes\n",
-               grid.cells() - cautions.missing, grid.cells(), output.string());
+               grid.cells() - warnings.missing, grid.cells(), output.string());
     if (const auto backup = backup_path(output); exists(backup)) {
       fmt::print(stderr, "Until it finishes, {} holds the earlier results\n", backup.string());
     }
@@ -133,7 +134,7 @@ int execute_run(const Invocation& invocation) {
   }
 
   const auto sets = world::gather(isa);
-  Stored stored;
+  ResumeState stored;
   world::together([&] {
     if (!master) return;
     stored = prepare_result(options.output, *grid, {sets.begin(), sets.end()}, options.overwrite);

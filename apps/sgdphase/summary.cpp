@@ -4,9 +4,9 @@
 #include <map>
 
 #include "commands.hpp"
-#include "sgdphase/io/result_reader.hpp"
-#include "sgdphase/sweep/one_cell.hpp"
-#include "sgdphase/sweep/text.hpp"
+#include "sgdphase/config/one_cell.hpp"
+#include "sgdphase/config/text.hpp"
+#include "sgdphase/store/result_reader.hpp"
 
 namespace sgdphase {
 namespace {

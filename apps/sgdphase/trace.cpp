@@ -3,13 +3,14 @@
 #include <numeric>
 
 #include "commands.hpp"
-#include "sgdphase/io/product_file.hpp"
-#include "sgdphase/io/sweep_file.hpp"
-#include "sgdphase/io/trace_file.hpp"
-#include "sgdphase/sweep/limits.hpp"
-#include "sgdphase/sweep/one_cell.hpp"
-#include "sgdphase/sweep/text.hpp"
-#include "sgdphase/sweep/values.hpp"
+#include "sgdphase/config/limits.hpp"
+#include "sgdphase/config/one_cell.hpp"
+#include "sgdphase/config/sweep_file.hpp"
+#include "sgdphase/config/text.hpp"
+#include "sgdphase/config/values.hpp"
+#include "sgdphase/kernel/module.hpp"
+#include "sgdphase/store/product_file.hpp"
+#include "sgdphase/store/trace_file.hpp"
 
 namespace sgdphase {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "commands.hpp"
-#include "sgdphase/io/sweep_file.hpp"
+#include "sgdphase/config/sweep_file.hpp"
+#include "sgdphase/grid/grid.hpp"
 #include "sgdphase/models/conformance.hpp"
-#include "sgdphase/sweep/grid.hpp"
 
 namespace sgdphase {
 namespace {

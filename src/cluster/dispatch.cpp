@@ -7,13 +7,13 @@
 #include <numeric>
 #include <thread>
 
-#include "sgdphase/cluster/post.hpp"
+#include "sgdphase/cluster/channel.hpp"
 #include "sgdphase/cluster/progress.hpp"
 #include "sgdphase/cluster/signals.hpp"
 #include "sgdphase/cluster/world.hpp"
-#include "sgdphase/io/result_file.hpp"
 #include "sgdphase/numeric/stopwatch.hpp"
-#include "sgdphase/sweep/worker.hpp"
+#include "sgdphase/run/worker.hpp"
+#include "sgdphase/store/result_file.hpp"
 
 namespace sgdphase {
 namespace {
@@ -25,14 +25,14 @@ constexpr microseconds lazy_poll(20'000);
 
 /// One rank's computing. It runs in a second thread, so that the first, which alone calls MPI and
 /// HDF5, can answer messages and write results however long a ball or a block takes.
-class Station {
+class AsyncWorker {
  public:
-  Station(const Grid& grid, const Model& model, ResultFile& results)
+  AsyncWorker(const Grid& grid, const Model& model, ResultFile& results)
       : engine_(grid, model, [] { return !stop_requested(); }),
         worker_(grid, engine_),
         results_(results) {}
 
-  void start(Unit unit) {
+  void start(WorkUnit unit) {
     if (unit.head.work == Work::ensembles && unit.tallies.empty()) {
       unit.tallies = results_.read_tallies(unit.head.first, unit.head.count);
     }
@@ -68,18 +68,18 @@ class Station {
 
 /// A worker's life. It reports before it writes, so that the master's answer is on its way
 /// meanwhile.
-void serve_master(Station& station, Post& post) {
+void serve_master(AsyncWorker& worker, Channel& channel) {
   for (Stopwatch idle;;) {
     // Read first: a unit that was sent before the stop must still be answered.
-    const bool last_look = post.stop_received();
-    if (auto letter = post.receive<Task>()) {
-      station.start(std::move(letter->second));
+    const bool last_look = channel.stop_received();
+    if (auto letter = channel.receive<Task>()) {
+      worker.start(std::move(letter->second));
       std::optional<Report> report;
-      while (!(report = station.wait(lazy_poll))) {
-        if (post.stop_received()) request_stop();
+      while (!(report = worker.wait(lazy_poll))) {
+        if (channel.stop_received()) request_stop();
       }
-      post.send(0, *report);
-      station.write_finished();
+      channel.send(0, *report);
+      worker.write_finished();
       idle = {};
     } else if (last_look) {
       return;
@@ -91,10 +91,10 @@ void serve_master(Station& station, Post& post) {
 
 class Master {
  public:
-  Master(Scheduler& scheduler, Station& station, Post& post, ResultFile& results)
+  Master(Scheduler& scheduler, AsyncWorker& worker, Channel& channel, ResultFile& results)
       : scheduler_(scheduler),
-        station_(station),
-        post_(post),
+        worker_(worker),
+        channel_(channel),
         results_(results),
         tasks_(world::size()),
         idle_(world::size()) {
@@ -108,7 +108,7 @@ class Master {
       if (time_.seconds() > time_limit) request_stop();
       progress.update(scheduler_, time_.seconds());
     }
-    post_.send_stop();
+    channel_.send_stop();
     for (const Checkpoint& checkpoint : scheduler_.checkpoints()) results_.write(checkpoint);
     progress.clear();
     return {scheduler_.finished(), computing_seconds_};
@@ -116,23 +116,23 @@ class Master {
 
  private:
   void hand_out() {
-    if (stop_requested()) return post_.send_stop();
+    if (stop_requested()) return channel_.send_stop();
     for (; !idle_.empty(); idle_.pop_front()) {
       auto unit = scheduler_.next(time_.seconds());
       if (!unit) return;
       const int rank = idle_.front();
       tasks_[rank] = unit->head;
-      rank == 0 ? station_.start(*std::move(unit)) : post_.send(rank, *unit);
+      rank == 0 ? worker_.start(*std::move(unit)) : channel_.send(rank, *unit);
     }
   }
 
   void collect() {
-    const auto letter = post_.receive<Effort>();
+    const auto letter = channel_.receive<Effort>();
     if (letter) accept(letter->first, letter->second);
     const auto patience = letter ? microseconds(0) : tasks_.size() > 1 ? eager_poll : lazy_poll;
-    if (const auto report = station_.wait(patience)) {
+    if (const auto report = worker_.wait(patience)) {
       accept(0, *report);
-      station_.write_finished();
+      worker_.write_finished();
     }
   }
 
@@ -146,8 +146,8 @@ class Master {
   }
 
   Scheduler& scheduler_;
-  Station& station_;
-  Post& post_;
+  AsyncWorker& worker_;
+  Channel& channel_;
   ResultFile& results_;
   std::vector<Task> tasks_;  ///< The latest of each rank.
   std::deque<int> idle_;
@@ -168,18 +168,18 @@ auto or_abort(const std::filesystem::path& output, Step step) try {
 }  // namespace
 
 RunSummary dispatch(const Grid& grid, const Model& model, const std::filesystem::path& output,
-                    Stored stored, double time_limit) {
+                    ResumeState stored, double time_limit) {
   const auto file =
       or_abort(output, [&] { return hdf5::File::open_shared(output, MPI_COMM_WORLD); });
   auto results = or_abort(output, [&] { return ResultFile(file, grid.spec().paths); });
-  Station station(grid, model, results);
-  Post post;
+  AsyncWorker worker(grid, model, results);
+  Channel channel;
   return or_abort(output, [&] {
     if (world::rank() == 0) {
       Scheduler scheduler(grid, std::move(stored), world::size());
-      return Master(scheduler, station, post, results).run(time_limit);
+      return Master(scheduler, worker, channel, results).run(time_limit);
     }
-    serve_master(station, post);
+    serve_master(worker, channel);
     return RunSummary{};
   });
 }

@@ -6,7 +6,7 @@
 namespace sgdphase {
 
 std::optional<Grid> survey_together(const Model& model, const Spec& spec) {
-  std::vector<Origin> origins(size_of(spec.grid).sites);
+  std::vector<SiteInfo> origins(size_of(spec.grid).sites);
   world::together([&] {
     // From the end, where the largest values are: what overflows is then refused at once.
     for (Count site = std::ssize(origins) - 1 - world::rank(); site >= 0 && !stop_requested();
@@ -15,7 +15,7 @@ std::optional<Grid> survey_together(const Model& model, const Spec& spec) {
     }
   });
   if (world::any(stop_requested())) return std::nullopt;
-  world::add_up({&origins[0].loss, origins.size() * sizeof(Origin) / sizeof(double)});
+  world::allreduce_sum({&origins[0].loss, origins.size() * sizeof(SiteInfo) / sizeof(double)});
   return Grid(spec, std::move(origins));
 }
 

@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "sgdphase/io/hdf5.hpp"
 #include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/store/hdf5.hpp"
 
 namespace sgdphase::world {
 namespace {
@@ -58,7 +58,7 @@ int size() {
   return size;
 }
 
-bool speaks() {
+bool is_root() {
   if (launched()) return launcher_rank() == 0;
   return copies_started() <= 1 || from_environment({"SLURM_PROCID"}) <= 0;
 }
@@ -106,7 +106,7 @@ bool any(bool mine) {
   return mine;
 }
 
-void add_up(std::span<double> values) {
+void allreduce_sum(std::span<double> values) {
   MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM,
                 MPI_COMM_WORLD);
 }

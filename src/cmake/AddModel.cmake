@@ -7,7 +7,7 @@ function(sgdphase_add_module target file_name source)
   set_property(GLOBAL APPEND PROPERTY SGDPHASE_MODULES ${target})
 endfunction()
 
-# Compiles `source` into NAME.ISA.so for each instruction set; src/paths/module.cpp picks one.
+# Compiles `source` into NAME.ISA.so for each instruction set; src/kernel/module.cpp picks one.
 # Further arguments are libraries to link.
 function(sgdphase_add_kernels name source)
   set(avx2 -mavx2 -mfma)
@@ -23,7 +23,7 @@ function(sgdphase_add_kernels name source)
   endif()
   foreach(isa IN LISTS instruction_sets)
     sgdphase_add_module(${name}_${isa} ${name}.${isa} ${source})
-    target_link_libraries(${name}_${isa} PRIVATE sgdphase::kernel ${ARGN})
+    target_link_libraries(${name}_${isa} PRIVATE sgdphase::simd ${ARGN})
     target_compile_options(${name}_${isa} PRIVATE ${${isa}})
   endforeach()
 endfunction()

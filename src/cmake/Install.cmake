@@ -5,7 +5,7 @@ set_target_properties(sgdphase_library PROPERTIES EXPORT_NAME sgdphase)
 set_target_properties(sgdphase PROPERTIES EXPORT_NAME program)
 add_library(sgdphase::sgdphase ALIAS sgdphase_library)
 add_executable(sgdphase::program ALIAS sgdphase)
-set(layers headers kernel numeric problem theory paths models)
+set(layers headers numeric simd problem theory kernel ensemble models)
 foreach(layer IN LISTS layers)
   set_target_properties(sgdphase_${layer} PROPERTIES EXPORT_NAME ${layer})
 endforeach()
@@ -23,7 +23,7 @@ install(TARGETS sgdphase sgdphase_library ${layers} EXPORT sgdphase
         RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
 install(TARGETS ${modules} LIBRARY DESTINATION lib/sgdphase)
 install(DIRECTORY include/sgdphase DESTINATION include
-        REGEX "include/sgdphase/(sweep|io|cluster)$" EXCLUDE)
+        REGEX "include/sgdphase/(config|grid|run|store|cluster)$" EXCLUDE)
 install(DIRECTORY jobs DESTINATION share/sgdphase)
 install(DIRECTORY docs/ DESTINATION share/doc/sgdphase)
 

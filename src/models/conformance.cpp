@@ -24,15 +24,15 @@ class KernelProbe {
 
   KernelProbe(const Kernel& kernel, Dynamics dynamics, double eta)
       : ensemble_{{.dynamics = dynamics, .scheme = Scheme::euler}, {}, eta, {}},
-        walker_(kernel, ensemble_, -infinity, Walker::Use::single_steps) {}
+        driver_(kernel, ensemble_, -infinity, PathDriver::Use::single_steps) {}
 
-  Vector start() const { return as_vector(walker_.start().weights); }
+  Vector start() const { return as_vector(driver_.start().weights); }
 
   /// Takes `steps` steps from each column. Column k has the noise of path `first` + k.
   std::vector<Move> move(const Matrix& points, int steps, Count first = 0) {
     std::vector<Move> moves(points.cols());
-    Path path = walker_.start();
-    path.state.fence = {.most_steps = 1.0 * steps};
+    Path path = driver_.start();
+    path.state.stop = {.most_steps = 1.0 * steps};
     const auto source = [&](Count k) -> const Path& {
       path.state.id = first + k;
       std::ranges::copy(points.col(k), path.weights.begin());
@@ -43,7 +43,7 @@ class KernelProbe {
       lanes.get(lane, end);
       moves[k] = {end.state.loss, end.state.time, as_vector(end.weights) - points.col(k)};
     };
-    walker_.walk(points.cols(), source, sink, [] { return true; });
+    driver_.walk(points.cols(), source, sink, [] { return true; });
     return moves;
   }
 
@@ -55,7 +55,7 @@ class KernelProbe {
 
  private:
   Ensemble ensemble_;
-  Walker walker_;
+  PathDriver driver_;
 };
 
 /// Keeps NaN, which must fail.

@@ -1,7 +1,7 @@
 #include "sgdphase/models/model.hpp"
 
+#include "sgdphase/kernel/module.hpp"
 #include "sgdphase/models/linear/model.hpp"
-#include "sgdphase/paths/module.hpp"
 
 namespace sgdphase {
 

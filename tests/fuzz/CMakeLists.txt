@@ -11,8 +11,8 @@ find_package(fmt REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
 set(sources
-  io/csv_rows io/ini io/sweep_file io/table io/table_cell io/table_layout io/text_file
-  sweep/keys sweep/limits sweep/samples sweep/text sweep/values
+  config/csv_rows config/ini config/sweep_file config/table config/table_cell config/table_layout config/text_file
+  config/keys config/limits config/samples config/text config/values
   models/network problem/input_law numeric/linear_algebra)
 list(TRANSFORM sources REPLACE ".+" "${root}/src/\\0.cpp")
 

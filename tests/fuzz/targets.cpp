@@ -7,10 +7,10 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "sgdphase/io/sweep_file.hpp"
-#include "sgdphase/io/table.hpp"
+#include "sgdphase/config/samples.hpp"
+#include "sgdphase/config/sweep_file.hpp"
+#include "sgdphase/config/table.hpp"
 #include "sgdphase/problem/input_error.hpp"
-#include "sgdphase/sweep/samples.hpp"
 
 namespace sgdphase {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "models/tanh/random_tanh.hpp"
+#include "models/mlp/random_tanh.hpp"
 
 namespace sgdphase {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sgdphase/sweep/scheduler.hpp"
+#include "sgdphase/run/scheduler.hpp"
 
 namespace sgdphase {
 
@@ -16,6 +16,6 @@ struct RunSummary {
 /// `time_limit` seconds have passed. Collective; only rank 0's `stored` and `time_limit` count.
 /// A failure ends the process.
 RunSummary dispatch(const Grid& grid, const Model& model, const std::filesystem::path& output,
-                    Stored stored, double time_limit);
+                    ResumeState stored, double time_limit);
 
 }  // namespace sgdphase

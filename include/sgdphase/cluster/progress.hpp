@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sgdphase/sweep/scheduler.hpp"
+#include "sgdphase/run/scheduler.hpp"
 
 namespace sgdphase {
 

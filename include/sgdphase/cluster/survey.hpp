@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "sgdphase/sweep/grid.hpp"
+#include "sgdphase/grid/grid.hpp"
 
 namespace sgdphase {
 

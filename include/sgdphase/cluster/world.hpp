@@ -12,7 +12,7 @@ namespace sgdphase::world {
 /// Whether mpirun, or srun with a process manager, started this process.
 bool launched();
 
-/// Keeps MPI running. The rest of this file needs one, except for speaks().
+/// Keeps MPI running. The rest of this file needs one, except for is_root().
 class Session {
  public:
   Session();
@@ -24,7 +24,7 @@ class Session {
 int rank();
 int size();
 /// True in exactly one process of a launch: the one that prints messages.
-bool speaks();
+bool is_root();
 
 /// Throws InputError if the launcher started several copies that know nothing of each other.
 void refuse_separate_copies();
@@ -38,7 +38,7 @@ void together(const std::function<void()>& step);
 
 bool any(bool mine);
 /// Replaces `values` on every rank by their sums over the ranks.
-void add_up(std::span<double> values);
+void allreduce_sum(std::span<double> values);
 /// Every rank's text on rank 0, and nothing on the others.
 std::vector<std::string> gather(std::string_view mine);
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "sgdphase/paths/simulator.hpp"
+#include "sgdphase/ensemble/simulator.hpp"
 #include "sgdphase/problem/setup.hpp"
 #include "sgdphase/theory/landscape.hpp"
 

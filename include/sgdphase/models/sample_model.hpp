@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "sgdphase/kernel/module.hpp"
 #include "sgdphase/models/sample_landscape.hpp"
-#include "sgdphase/paths/module.hpp"
 
 namespace sgdphase {
 

@@ -22,6 +22,9 @@ struct Data {
   std::vector<double> beta;      ///< β*; empty if the labels are not linear in the inputs.
   std::vector<double> inputs;    ///< A file's samples, one after another.
   std::vector<double> labels;    ///< One a sample.
+  double noise = 0;  ///< σ: each draw adds a fresh normal of this deviation to its label.
+  /// The least mean squared error of a linear fit, if data.labels = raw. β* is then that fit.
+  double misfit = 0;
 
   Count samples() const { return static_cast<Count>(labels.size()); }
   std::span<const double> input(Count sample) const {

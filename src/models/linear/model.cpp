@@ -1,9 +1,9 @@
 #include "sgdphase/models/linear/model.hpp"
 
+#include "sgdphase/kernel/module.hpp"
 #include "sgdphase/models/linear/landscape.hpp"
 #include "sgdphase/models/linear/paths/system.hpp"
 #include "sgdphase/models/linear/point.hpp"
-#include "sgdphase/paths/module.hpp"
 
 namespace sgdphase {
 namespace {

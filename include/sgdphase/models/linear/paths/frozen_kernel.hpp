@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sgdphase/numeric/lanewise.hpp"
+#include "sgdphase/simd/lanewise.hpp"
 
 // The matrix K = S^(1/2) Θ S^(1/2) of the linear drift dy = −2K y dt, frozen at a point. Both forms
 // provide freeze(point, unmodelled, c), diagonal(k), solve(v): v ← (I + cK)⁻¹ v, and

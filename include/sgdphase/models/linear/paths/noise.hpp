@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sgdphase/models/linear/paths/system.hpp"
-#include "sgdphase/numeric/lanewise.hpp"
+#include "sgdphase/simd/lanewise.hpp"
 
 namespace sgdphase {
 

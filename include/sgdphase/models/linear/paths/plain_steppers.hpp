@@ -1,9 +1,9 @@
 #pragma once
 
+#include "sgdphase/kernel/lane_state.hpp"
+#include "sgdphase/kernel/step_control.hpp"
 #include "sgdphase/models/linear/paths/make_noise.hpp"
 #include "sgdphase/models/linear/paths/point.hpp"
-#include "sgdphase/paths/batch.hpp"
-#include "sgdphase/paths/step_control.hpp"
 
 namespace sgdphase {
 
@@ -32,7 +32,7 @@ class LinearStepper {
   using T = Scalar;
 
   /// Looks at the batch's weights and finds their rates.
-  void survey(const Batch<T>& batch) {
+  void survey(const LaneState<T>& batch) {
     here.move_to(batch.weights.data());
     unmodelled = select(batch.state.steps == 0.0, T(unmodelled_at_start), batch.state.learned);
     rates = here.rates(eta, unmodelled);
@@ -40,7 +40,7 @@ class LinearStepper {
 
   /// Moves from here by the impulse, and learns from it what the tangent leaves out. One direction
   /// underestimates that, so recent ones are remembered.
-  void descend(Batch<T>& batch, T* to) {
+  void descend(LaneState<T>& batch, T* to) {
     const T left_out = here.template descend<true>(impulse.data(), 1, batch.weights.data(), to);
     batch.state.learned = max(left_out, 0.75 * unmodelled);
   }
@@ -75,12 +75,12 @@ class LinearEuler : public LinearStepper<Network> {
 
   int normal_count() const { return steps_per_look * dim; }
 
-  Sighting<T> look(const Batch<T>& batch) {
+  Sighting<T> look(const LaneState<T>& batch) {
     this->survey(batch);
     return here.sighting(*noise_, 0, eta, [](int) { return 1.0; });
   }
 
-  void step(Batch<T>& batch) {
+  void step(LaneState<T>& batch) {
     const T noise = rates.noise * caution_near_record(batch.state);
     const T dt = euler_interval(batch.stepping, rates.decay + rates.bending + noise);
     const T spread = 2.0 * sqrt(eta * dt);
@@ -118,12 +118,12 @@ class LinearSgd : public LinearStepper<Network> {
   /// Dropping two coordinates of a uniform point on a sphere leaves a uniform point in a ball.
   int normal_count() const { return inputs.full_dim + (inputs.law == Law::ball ? 2 : 0); }
 
-  Sighting<T> look(const Batch<T>& batch) {
+  Sighting<T> look(const LaneState<T>& batch) {
     this->survey(batch);
     return {here.loss, here.distance, T(0.0)};
   }
 
-  void step(Batch<T>& batch) {
+  void step(LaneState<T>& batch) {
     T* const U = impulse.data();
     draw_input(batch, U);
     const T factor = 2 * eta * dot(here.y, U, dim);
@@ -133,7 +133,7 @@ class LinearSgd : public LinearStepper<Network> {
   }
 
  private:
-  void draw_input(Batch<T>& batch, T* U) const {
+  void draw_input(LaneState<T>& batch, T* U) const {
     if (inputs.law == Law::file) {
       const T sample = batch.sample_index(inputs.rows.size() / dim);
       gather_rows(inputs.rows.data(), sample, dim, U);

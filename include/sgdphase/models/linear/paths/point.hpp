@@ -1,10 +1,10 @@
 #pragma once
 
+#include "sgdphase/kernel/lane_state.hpp"
+#include "sgdphase/kernel/step_control.hpp"
+#include "sgdphase/models/linear/paths/linearization.hpp"
 #include "sgdphase/models/linear/paths/noise.hpp"
 #include "sgdphase/models/linear/paths/system.hpp"
-#include "sgdphase/models/linear/paths/tangent.hpp"
-#include "sgdphase/paths/batch.hpp"
-#include "sgdphase/paths/step_control.hpp"
 
 namespace sgdphase {
 
@@ -37,7 +37,7 @@ class PathPoint {
     for (const double eigenvalue : inputs_.eigenvalues) roots.push_back(std::sqrt(eigenvalue));
   }
 
-  Tangent<T> tangent;
+  Linearization<T> tangent;
   std::vector<double> roots;  ///< The diagonal of S^(1/2).
   Buffer<T> y;                ///< S^(1/2) α
   T loss{};

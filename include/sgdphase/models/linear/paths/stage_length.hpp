@@ -20,7 +20,7 @@ class StageLength {
   /// A stage resolves the fastest mode at first. While that mode is stable in mean square it dies
   /// out, and the stages lengthen in proportion to time until they resolve only the error that is
   /// left. docs/performance.md gives the accuracy that these constants were chosen for.
-  T operator()(const Batch<T>& batch, const LinearRates<T>& rates, const Noise<T>& covariance,
+  T operator()(const LaneState<T>& batch, const LinearRates<T>& rates, const Noise<T>& covariance,
                const T* y) {
     constexpr double decay_per_stage = 0.35;
     constexpr double bending_per_stage = 0.1;

@@ -36,7 +36,7 @@ struct LinearSystem {
   NetworkShape shape;
   std::vector<double> start;
   std::vector<double> target;  ///< β*
-  /// The largest eigenvalue of the part of Θ(w0) that a Tangent leaves out.
+  /// The largest eigenvalue of the part of Θ(w0) that a Linearization leaves out.
   double unmodelled = 0;
   bool constant_start = false;
 };

@@ -32,12 +32,12 @@ class LinearTrapezoid : public LinearStepper<Network> {
     }
   }
 
-  Sighting<T> look(const Batch<T>& batch) {
+  Sighting<T> look(const LaneState<T>& batch) {
     this->survey(batch);
     return sight(0, here, batch.state.interval);
   }
 
-  void step(Batch<T>& batch) {
+  void step(LaneState<T>& batch) {
     T* const w = batch.weights.data();
     T* const middle = middle_weights_.data();
     const T tau = stage_length_(batch, rates, *noise_, here.y.data());

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "sgdphase/ensemble/tally.hpp"
+
+namespace sgdphase {
+
+/// One measure over some paths; NaN if there are none.
+struct Summary {
+  double mean = not_a_number;
+  double q10 = not_a_number;
+  double median = not_a_number;
+  double q90 = not_a_number;
+};
+
+/// What the paths say about one radius. NaN where the settings do not ask for a value.
+struct ExitEstimate {
+  double probability = not_a_number;
+  Interval limits;  ///< 95%.
+  /// paths.check: the estimated error of `probability` from the step.
+  double step_error = not_a_number;
+  bool step_matters = false;
+  /// paths.rare.
+  double rare = not_a_number;
+  Interval rare_limits;
+  bool rare_reliable = false;
+  Summary time;  ///< paths.measure: of the exit.
+};
+
+struct Estimates {
+  double decay_rate = not_a_number;
+  double decay_rate_step_error = not_a_number;  ///< paths.check; relative.
+  Summary final_loss;                           ///< paths.measure or paths.horizon.
+  Summary final_sharpness;                      ///< paths.measure, as are the next two.
+  Summary convergence_time;
+  double final_rate = not_a_number;
+  std::vector<ExitEstimate> exits;  ///< One a radius.
+};
+
+Estimates estimate(const Tally& tally, const Ensemble& ensemble);
+
+/// Limits on the exit probability at one radius that miss it with probability at most `risk`,
+/// under the ensemble's stopping rule.
+Interval exit_limits(Count exited, Count paths, const Ensemble& ensemble, double risk);
+
+/// Given the tally of paths 0 to n − 1, the number of paths to have before asking again. It is n
+/// when the ensemble is complete. From any n short of an answer, the answer is the same.
+Count paths_wanted(const Tally& tally, const Ensemble& ensemble);
+
+}  // namespace sgdphase

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sgdphase/kernel/dynamics.hpp"
+#include "sgdphase/problem/setup.hpp"
+
+namespace sgdphase {
+
+enum class HorizonUnit { time, steps };
+
+/// The [paths] section.
+struct PathSettings {
+  Count count = 1000;
+  std::uint64_t seed = 1;
+  Dynamics dynamics = Dynamics::sde;
+  Scheme scheme = Scheme::trapezoid;
+  double step = 1;    ///< Multiplies the scheme's step.
+  double budget = 1;  ///< Multiplies the budget of a path that never settles.
+  double tolerance = 1e-12;
+  bool stop_on_exit = false;
+  bool check = false;
+  bool rare = false;
+  double precision = 0;  ///< The half-width at which an ensemble stops; 0 runs every path.
+  double batch = 1;      ///< m; infinite for the full batch.
+  double momentum = 0;
+  double horizon = infinity;
+  HorizonUnit horizon_unit = HorizonUnit::time;
+  bool measure = false;
+};
+
+/// The paths of one (η, N, γ, depth). With a path's index, the seed, η and the site fix its noise.
+struct Ensemble {
+  PathSettings settings;
+  Site site;
+  double eta = 0;             ///< Absolute.
+  std::vector<double> radii;  ///< Absolute, ascending.
+
+  /// Without noise, one path stands for them all.
+  bool deterministic() const { return eta == 0 || settings.batch == infinity; }
+};
+
+}  // namespace sgdphase

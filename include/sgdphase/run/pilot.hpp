@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "sgdphase/grid/grid.hpp"
+
+namespace sgdphase {
+
+/// Seconds of one core, for samples spread evenly over the grid.
+struct Pilot {
+  std::vector<double> balls;
+  std::vector<double> ensembles;  ///< Scaled up to all their paths.
+  bool cut_short = false;         ///< A sample outlasted the pilot, so its cost is too low.
+
+  double ball_seconds(const GridSize& size) const;
+  double ensemble_seconds(const GridSize& size) const;
+};
+
+/// Times some of the sweep's own work, for about `seconds`.
+Pilot run_pilot(const Grid& grid, const Model& model, double seconds);
+
+}  // namespace sgdphase

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+#include <vector>
+
+#include "sgdphase/numeric/basics.hpp"
+#include "sgdphase/simd/pack.hpp"
+
+// The vocabulary of the kernels. Each is written once for a scalar T, which is either a Pack, with
+// one path a lane, or a double.
+
+namespace sgdphase {
+
+template <class T>
+inline constexpr int lanes_in = sizeof(T) / sizeof(double);
+
+template <class T>
+using Buffer = std::vector<T, xsimd::aligned_allocator<T, alignof(Pack)>>;
+
+using std::abs;
+using std::max;
+using std::min;
+using std::sqrt;
+
+inline double select(bool condition, double yes, double no) { return condition ? yes : no; }
+inline bool any(bool condition) { return condition; }
+
+template <class T>
+double lane_of(const T& x, int lane) {
+  return reinterpret_cast<const double*>(&x)[lane];
+}
+
+template <class T>
+void set_lane(T& x, int lane, double value) {
+  reinterpret_cast<double*>(&x)[lane] = value;
+}
+
+/// In each lane, the row of `table` that `index` names.
+template <class T>
+void gather_rows(const double* table, const T& index, int columns, T* out) {
+  for (int lane = 0; lane < lanes_in<T>; ++lane) {
+    const double* const row = table + static_cast<Count>(lane_of(index, lane)) * columns;
+    for (int k = 0; k < columns; ++k) set_lane(out[k], lane, row[k]);
+  }
+}
+
+/// Σ x_k y_k over the first `size` entries.
+template <class X, class Y>
+auto dot(const X& x, const Y& y, int size) {
+  auto sum = x[0] * y[0];
+  for (int k = 1; k < size; ++k) sum += x[k] * y[k];
+  return sum;
+}
+
+/// Covers `size` with blocks of n = Most, Most/2, ..., 1 items, each `length` long, and calls
+/// work(first, n) with n as a constant, so that a block's sums stay in registers and overlap.
+template <int Most, class Work>
+[[gnu::always_inline]] inline void in_blocks(int size, int length, Work work, int first = 0) {
+  for (; first + Most * length <= size; first += Most * length) {
+    work(first, std::integral_constant<int, Most>());
+  }
+  if constexpr (Most > 1) in_blocks<Most / 2>(size, length, work, first);
+}
+
+/// Where row i of a packed lower triangle begins, and so the size of one with i rows.
+constexpr int triangle(int i) { return i * (i + 1) / 2; }
+
+/// Added to a denominator that may be exactly 0 together with its numerator.
+inline constexpr double tiny = 1e-290;
+
+}  // namespace sgdphase

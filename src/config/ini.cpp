@@ -1,0 +1,76 @@
+#include "sgdphase/config/ini.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "sgdphase/config/text.hpp"
+#include "sgdphase/config/text_file.hpp"
+
+namespace sgdphase {
+namespace {
+
+/// What web pages and word processors put in place of a space, a minus sign and quotes.
+std::string without_typography(std::string text) {
+  for (const auto& [fancy, plain] :
+       {std::pair{"\u00A0", " "}, {"\u2212", "-"}, {"\u201C", "\""}, {"\u201D", "\""}}) {
+    boost::replace_all(text, fancy, plain);
+  }
+  return text;
+}
+
+/// A comment starts with # or ; at the start of a line or after a space, outside quotes.
+std::string_view without_comment(std::string_view line) {
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const char before = i == 0 ? ' ' : line[i - 1];
+    const bool spaced = before == ' ' || before == '\t';
+    if ((line[i] == '#' || line[i] == ';') && (spaced || before == ']')) return line.substr(0, i);
+    if ((line[i] == '"' || line[i] == '\'') && (spaced || before == '=' || before == ',')) {
+      if (const std::size_t close = line.find(line[i], i + 1); close != line.npos) i = close;
+    }
+  }
+  return line;
+}
+
+/// Boost parses one line at a time, so that every entry knows its line. It cuts a value at any #,
+/// so those that are left pass through it as NUL, which no text file holds.
+IniEntry parse_assignment(const std::string& section, std::string line, const std::string& place) {
+  namespace po = boost::program_options;
+  std::ranges::replace(line, '#', '\0');
+  std::istringstream stream(section + '\n' + line);
+  const po::options_description none;
+  const po::option option = po::parse_config_file(stream, none, true).options.at(0);
+  std::string value = option.value.at(0);
+  std::ranges::replace(value, '\0', '#');
+  return {place, option.string_key, value};
+}
+
+}  // namespace
+
+std::vector<IniEntry> ini_entries(std::istream& text, const std::string& file_name) {
+  std::vector<IniEntry> entries;
+  std::string section;
+  TextLines lines(text);
+  while (const auto typed = at_place(file_name, [&] { return lines.next(); })) {
+    const std::string plain = without_typography(std::string(*typed));
+    const std::string_view line = trimmed(without_comment(plain));
+    if (line.empty()) continue;
+    const std::string place = fmt::format("{}, line {}", file_name, lines.number());
+    if (line.starts_with('[') && line.ends_with(']')) {
+      section = fmt::format("[{}]", trimmed(line.substr(1, line.size() - 2)));
+      std::ranges::replace(section, '#', ' ');
+    } else if (const std::size_t equals = line.find('='); equals != line.npos && equals > 0) {
+      entries.push_back(parse_assignment(section, std::string(line), place));
+    } else {
+      throw InputError(fmt::format("{}: {} is neither [section], key = value nor a # comment",
+                                   place, excerpt(line)));
+    }
+  }
+  return entries;
+}
+
+}  // namespace sgdphase

@@ -1,0 +1,241 @@
+#include "sgdphase/config/keys.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <tuple>
+
+#include "sgdphase/config/limits.hpp"
+#include "sgdphase/config/text.hpp"
+#include "sgdphase/config/values.hpp"
+
+namespace sgdphase {
+namespace {
+
+/// The values that a real key takes.
+struct Domain {
+  const char* name;
+  bool (*contains)(double);
+
+  double checked(double x) const {
+    if (!contains(x)) throw InputError(fmt::format("{} is not {}", x, name));
+    return x;
+  }
+};
+
+constexpr Domain any_real{"a number", [](double) { return true; }};
+constexpr Domain above_zero{"above 0", [](double x) { return x > 0; }};
+constexpr Domain from_zero{"at least 0", [](double x) { return x >= 0; }};
+constexpr Domain from_one{"at least 1", [](double x) { return x >= 1; }};
+constexpr Domain step_factors{"in [1e-6, 100]", [](double x) { return 1e-6 <= x && x <= 100; }};
+constexpr Domain budget_factors{"in [1e-6, 1e6]", [](double x) { return 1e-6 <= x && x <= 1e6; }};
+constexpr Domain tolerances{"in [1e-24, 1)", [](double x) { return 1e-24 <= x && x < 1; }};
+constexpr Domain half_widths{"in [0, 0.5)", [](double x) { return 0 <= x && x < 0.5; }};
+
+/// The draft's own copy of a section's member, such as &PathSettings::count.
+template <class Section, class Value>
+Value& member_of(Draft& draft, Value Section::*member) {
+  const auto sections = std::tie(draft.grid, draft.model, draft.data, draft.paths, draft.table);
+  return std::get<Section&>(sections).*member;
+}
+
+Key::Reader real_key(auto member, Domain domain) {
+  return [=](std::string_view text, Draft& draft) {
+    return fmt::format("{}", member_of(draft, member) = domain.checked(read_real(text)));
+  };
+}
+
+Key::Reader whole_key(auto member, std::uint64_t least, std::uint64_t most) {
+  return [=](std::string_view text, Draft& draft) {
+    return std::to_string(member_of(draft, member) = read_whole(text, least, most));
+  };
+}
+
+Key::Reader list_key(auto member, Domain domain, decltype(&read_reals) read) {
+  return [=](std::string_view text, Draft& draft) {
+    const std::vector<double>& values = member_of(draft, member) = read(text);
+    for (const double value : values) domain.checked(value);
+    return list_text(values);
+  };
+}
+
+/// The position of `text` among `words`. true and false have their usual synonyms.
+std::size_t chosen_word(std::string_view text, const std::vector<std::string>& words) {
+  std::string word = lowercase(text);
+  if (word == "yes" || word == "on" || word == "1") word = "true";
+  if (word == "no" || word == "off" || word == "0") word = "false";
+  const auto found = std::ranges::find(words, word);
+  if (found == words.end()) throw InputError(excerpt(text) + " is not one of " + joined(words));
+  return found - words.begin();
+}
+
+/// `words` are in the order of the enumeration.
+template <class Section, class Choice>
+Key::Reader choice_key(Choice Section::*member, const std::vector<std::string>& words) {
+  return [=](std::string_view text, Draft& draft) {
+    const std::size_t index = chosen_word(text, words);
+    member_of(draft, member) = static_cast<Choice>(index);
+    return words[index];
+  };
+}
+
+Key::Reader flag_key(auto member) { return choice_key(member, {"false", "true"}); }
+
+Key::Reader text_key(auto member) {
+  return [=](std::string_view text, Draft& draft) { return member_of(draft, member) = text; };
+}
+
+std::string full_path(std::string_view text, const Draft& draft) {
+  const char* const home = std::getenv("HOME");
+  const auto path = text.starts_with("~/") && home != nullptr
+                        ? std::filesystem::path(home) / text.substr(2)
+                        : draft.folder / text;
+  std::error_code error;
+  const auto resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+  return error ? path : resolved;
+}
+
+std::string read_depths(std::string_view text, Draft& draft) {
+  const std::vector<double> depths = read_axis(text);
+  for (const double depth : depths) {
+    draft.grid.depth.push_back(read_whole(fmt::format("{}", depth), 2, most_layers));
+  }
+  return list_text(depths);
+}
+
+std::string read_model_kind(std::string_view text, Draft& draft) {
+  if (is_network(lowercase(text))) return draft.model.kind = lowercase(text);
+  // A built model is the files NAME.so and NAME.ISA.so.
+  if (text.ends_with(".so")) text.remove_suffix(3);
+  draft.model.kind = full_path(text, draft);
+  if (std::error_code error; !std::filesystem::exists(draft.model.kind + ".so", error)) {
+    throw InputError(excerpt(text) + " is not linear, tanh or the path of a built model");
+  }
+  return draft.model.kind;
+}
+
+constexpr std::uint64_t any_seed = std::numeric_limits<std::uint64_t>::max();
+
+}  // namespace
+
+const std::vector<Key>& sweep_keys() {
+  static const std::vector<Key> keys{
+      {"grid.eta", Key::required,
+       "Step sizes. An axis lists numbers, lin(a, b, n), log(a, b, n) and ranges such as 2..6.",
+       list_key(&Axes::eta, from_zero, read_axis)},
+      {"grid.r", Key::required, "Radii of the ball around the start.",
+       list_key(&Axes::r, above_zero, read_axis)},
+      {"grid.N", Key::required, "Scales of the last layer at the start.",
+       list_key(&Axes::N, above_zero, read_axis)},
+      {"grid.gamma", Key::required, "Scales of the other layers at the start.",
+       list_key(&Axes::gamma, above_zero, read_axis)},
+      {"grid.depth", Key::required, "Numbers of layers.", read_depths},
+      {"grid.r_unit", "absolute", "absolute, or gamma: r is a multiple of gamma.",
+       choice_key(&Axes::r_unit, {"absolute", "gamma"})},
+      {"grid.eta_unit", "absolute",
+       "absolute, or sharpness: eta is a multiple of 1 / the Hessian's largest eigenvalue at w0.",
+       choice_key(&Axes::eta_unit, {"absolute", "sharpness"})},
+
+      {"model.kind", "linear", "linear, tanh, or the path of a built model.", read_model_kind},
+      {"model.width", "4", "Units in a hidden layer.",
+       whole_key(&ModelSettings::width, 1, most_weights)},
+      {"model.init", "constant", "The start: constant, random, gaussian or file.",
+       choice_key(&ModelSettings::init, {"constant", "random", "gaussian", "file"})},
+      {"model.spread", "2", "The random start draws entries from 1 to this times their scale.",
+       real_key(&ModelSettings::spread, from_one)},
+      {"model.seed", "1", "Seed of the random and gaussian starts.",
+       whole_key(&ModelSettings::seed, 0, any_seed)},
+      {"model.weights", "", "For init = file: a text file of the layers in order, row by row.",
+       [](std::string_view text, Draft& draft) {
+         return draft.weights_file = full_path(text, draft);
+       }},
+
+      {"data.law", "sphere", "The inputs: sphere, ball, gaussian, rademacher or file.",
+       choice_key(&Data::law, {"sphere", "ball", "gaussian", "rademacher", "file"})},
+      {"data.dim", "", "Number of inputs. Default: 4, or the table's.",
+       whole_key(&Data::dim, 1, most_inputs)},
+      {"data.spectrum", "", "Mean square of each input, or one value for all. Default: 1.",
+       list_key(&Data::spectrum, from_zero, read_reals)},
+      {"data.beta", "", "The true coefficients. Default: all 1/sqrt(dim).",
+       list_key(&Data::beta, any_real, read_reals)},
+      {"data.file", "", "For law = file: a table with one sample a row.",
+       [](std::string_view text, Draft& draft) {
+         return draft.table.file = full_path(text, draft);
+       }},
+      {"data.header", "auto", "Whether the table names its columns: auto, true or false.",
+       choice_key(&TableSettings::header, {"auto", "true", "false"})},
+      {"data.columns", "", "Input columns, by name or number from 1. Default: all but the target.",
+       text_key(&TableSettings::columns)},
+      {"data.target", "", "The column of labels. Default: none, and labels follow from beta.",
+       text_key(&TableSettings::target)},
+      {"data.labels", "exact",
+       "For the linear network: exact, or fitted to use the target's least-squares fit.",
+       choice_key(&TableSettings::labels, {"exact", "fitted"})},
+      {"data.standardize", "false", "Give the inputs and the target mean 0 and variance 1.",
+       flag_key(&TableSettings::standardize)},
+
+      {"paths.count", "1000", "Paths per ensemble; 0 computes the constants only.",
+       whole_key(&PathSettings::count, 0, most_paths)},
+      {"paths.seed", "1", "Seed of the paths' noise.", whole_key(&PathSettings::seed, 0, any_seed)},
+      {"paths.dynamics", "sde", "sde for equation (2), or sgd for iteration (1).",
+       choice_key(&PathSettings::dynamics, {"sde", "sgd"})},
+      {"paths.scheme", "trapezoid", "The SDE's integrator: trapezoid, or euler for reference.",
+       choice_key(&PathSettings::scheme, {"trapezoid", "euler"})},
+      {"paths.step", "1", "Multiplies the integrator's step.",
+       real_key(&PathSettings::step, step_factors)},
+      {"paths.budget", "1", "Multiplies the budget of a path that never settles.",
+       real_key(&PathSettings::budget, budget_factors)},
+      {"paths.tolerance", "1e-12", "A path has converged once f <= tolerance * f(w0).",
+       real_key(&PathSettings::tolerance, tolerances)},
+      {"paths.stop_on_exit", "false", "Leave a path once it is outside the largest ball.",
+       flag_key(&PathSettings::stop_on_exit)},
+      {"paths.check", "false", "Estimate the error from the step by repeating paths at half of it.",
+       flag_key(&PathSettings::check)},
+      {"paths.rare", "false", "Also estimate exit probabilities too small to count.",
+       flag_key(&PathSettings::rare)},
+      {"paths.precision", "0",
+       "Stop an ensemble once its 95% limits have this half-width; 0 runs every path.",
+       real_key(&PathSettings::precision, half_widths)},
+  };
+  return keys;
+}
+
+const Key& key_named(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Key& key : sweep_keys()) {
+    if (lowercase(key.name) == lowercase(name)) return key;
+    names.push_back(key.name);
+  }
+  throw InputError(
+      fmt::format("unknown key {}; the nearest is {}", excerpt(name), nearest_word(name, names)));
+}
+
+bool is_network(std::string_view kind) { return kind == "linear" || kind == "tanh"; }
+
+std::string list_text(const std::vector<double>& values) {
+  std::vector<std::string> items;
+  items.reserve(values.size());
+  for (const double value : values) items.push_back(fmt::format("{}", value));
+  return joined(items);
+}
+
+std::string sweep_text(const Spec& spec) {
+  std::string text;
+  std::string section;
+  for (const Key& key : sweep_keys()) {
+    const auto found = spec.resolved.find(key.name);
+    if (found == spec.resolved.end() || found->second.empty()) continue;
+    const std::size_t dot = key.name.find('.');
+    if (key.name.substr(0, dot) != section) {
+      section = key.name.substr(0, dot);
+      text += fmt::format("{}[{}]\n", text.empty() ? "" : "\n", section);
+    }
+    const char* const quote = found->second.find_first_of("#;") == std::string::npos ? "" : "\"";
+    text += fmt::format("{0} = {1}{2}{1}\n", key.name.substr(dot + 1), quote, found->second);
+  }
+  return text;
+}
+
+}  // namespace sgdphase

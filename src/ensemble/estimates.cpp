@@ -1,0 +1,132 @@
+#include "sgdphase/ensemble/estimates.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sgdphase/ensemble/splitting.hpp"
+#include "sgdphase/numeric/binomial.hpp"
+
+namespace sgdphase {
+namespace {
+
+constexpr double usual_risk = 0.05;
+/// The accuracy that the default step aims at in an exit probability.
+constexpr double exit_accuracy = 0.005;
+/// A splitting estimate needs this many replicas, and half as many that carry its weight.
+constexpr Count least_replicas = 8;
+
+/// With paths.precision, the counts at which an ensemble may stop. They double from the least that
+/// can be enough, with no exits, to one that always is. With paths.count these are all the counts
+/// that limits are ever reported for, so sharing the risk among them keeps the limits valid.
+class Looks {
+ public:
+  explicit Looks(double precision)
+      : precision_(precision),
+        count_(std::max(2, static_cast<int>(std::log2(0.7 / precision)) + 1)) {}
+
+  double risk_of_each(double risk) const { return risk / (count_ + 1); }
+
+  std::vector<Count> counts() const {
+    const double risk = risk_of_each(usual_risk);
+    const double least = std::log(risk / 2) / std::log1p(-std::min(2 * precision_, 0.9));
+    const double most = square(student_quantile(1e9, risk) / (2 * precision_)) + 2 / precision_;
+    std::vector<Count> counts(count_);
+    for (int k = 0; k < count_; ++k) {
+      counts[k] = std::ceil(least * std::pow(most / least, k / (count_ - 1.0)));
+    }
+    return counts;
+  }
+
+ private:
+  double precision_;
+  int count_;
+};
+
+/// Richardson's estimate for an error of first order, which overstates one of second order.
+constexpr double error_per_change = -2;
+
+void add_step_error(const Tally::CheckRadius& changes, double checked, bool flow,
+                    ExitEstimate& exit) {
+  const double net = changes.gained - changes.lost;
+  exit.step_error = error_per_change * net / checked;
+  exit.step_matters = std::abs(exit.step_error) > exit_accuracy &&
+                      (flow || std::abs(net) > 3.5 * std::sqrt(changes.gained + changes.lost));
+}
+
+/// Student's limits for the logarithm of the replicas' mean, since their law is skewed.
+void add_rare(const Tally::RareRadius& rare, ExitEstimate& exit) {
+  const double n = rare.replicas;
+  const double sum = rare.sum.value();
+  exit.rare = std::min(sum / n, 1.0);
+  exit.rare_limits = exit.limits;  // Plain counting, when splitting has nothing to add.
+  if (n < 2 || sum == 0) return;
+  const double effective = square(sum) / rare.sum_of_squares.value();
+  const double relative_error = std::sqrt(std::max(n / effective - 1, 0.0) / (n - 1));
+  const double factor =
+      std::exp(student_quantile(std::max(effective - 1, 1.0), usual_risk) * relative_error);
+  exit.rare_reliable = n >= least_replicas && 2 * effective >= least_replicas;
+  // Replicas that all agree, as when every path exits, say nothing of the rare path that differs.
+  if (relative_error > 1e-9)
+    exit.rare_limits = {exit.rare / factor, std::min(exit.rare * factor, 1.0)};
+  exit.rare_limits = {std::min(exit.rare_limits.lower, exit.rare),
+                      std::max(exit.rare_limits.upper, exit.rare)};
+}
+
+}  // namespace
+
+Interval exit_limits(Count exited, Count paths, const Ensemble& ensemble, double risk) {
+  if (paths == 0) return {};
+  if (ensemble.eta == 0) return {1.0 * exited / paths, 1.0 * exited / paths};
+  const double precision = ensemble.settings.precision;
+  return binomial_limits(exited, paths, precision > 0 ? Looks(precision).risk_of_each(risk) : risk);
+}
+
+Estimates estimate(const Tally& tally, const Ensemble& ensemble) {
+  Estimates estimates;
+  estimates.exits.resize(tally.radii.size());
+  const Count paths = tally.totals.paths;
+  if (paths == 0) return estimates;
+  const bool flow = ensemble.eta == 0;
+  const auto rate = [](const ExactSum& log_decay, const ExactSum& time) {
+    return time.value() > 0 ? log_decay.value() / time.value() : not_a_number;
+  };
+  estimates.decay_rate = rate(tally.totals.log_decay, tally.totals.time);
+  const Tally::Check check = tally.check.value_or(Tally::Check{});
+  estimates.decay_rate_step_error =
+      error_per_change *
+      (rate(check.fine_log_decay, check.fine_time) / rate(check.log_decay, check.time) - 1);
+
+  for (std::size_t k = 0; k < tally.radii.size(); ++k) {
+    ExitEstimate& exit = estimates.exits[k];
+    exit.probability = 1.0 * tally.radii[k].exited / paths;
+    exit.limits = exit_limits(tally.radii[k].exited, paths, ensemble, usual_risk);
+    if (check.paths > 0) add_step_error(tally.check_radii[k], check.paths, flow, exit);
+    if (ensemble.settings.rare && flow) {
+      exit.rare = exit.probability;
+      exit.rare_limits = exit.limits;
+      exit.rare_reliable = true;
+    } else if (ensemble.settings.rare) {
+      add_rare(tally.rare_radii[k], exit);
+    }
+  }
+  return estimates;
+}
+
+Count paths_wanted(const Tally& tally, const Ensemble& ensemble) {
+  const PathSettings& settings = ensemble.settings;
+  const Count paths = tally.totals.paths;
+  if (paths >= settings.count) return paths;
+  if (settings.precision <= 0 || ensemble.eta == 0) return settings.count;
+  const auto narrow = [&](const Tally::Radius& radius) {
+    const Interval limits = exit_limits(radius.exited, paths, ensemble, usual_risk);
+    return limits.upper - limits.lower <= 2 * settings.precision;
+  };
+  for (const Count look : Looks(settings.precision).counts()) {
+    if (settings.rare && look < least_replicas * paths_per_replica) continue;
+    if (look > paths) return std::min(look, settings.count);
+    if (look == paths && std::ranges::all_of(tally.radii, narrow)) return paths;
+  }
+  return settings.count;
+}
+
+}  // namespace sgdphase

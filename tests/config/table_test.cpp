@@ -1,0 +1,184 @@
+#include "sgdphase/config/table.hpp"
+
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+#include <sstream>
+
+#include "refusal.hpp"
+#include "sgdphase/config/text_file.hpp"
+
+namespace sgdphase {
+namespace {
+
+Draft table_from(const std::string& bytes, const TableSettings& settings = {}) {
+  Draft draft;
+  draft.table = settings;
+  std::istringstream text(bytes);
+  read_table(text, draft);
+  return draft;
+}
+
+std::vector<double> weights_from(const std::string& bytes) {
+  std::istringstream text(bytes);
+  return read_numbers(text);
+}
+
+}  // namespace
+
+TEST_CASE("a table gives the same numbers however it was saved") {
+  for (const std::string text : {
+           "a,b\n1.5,-2\n1234.25,0.5\n",
+           "1.5,-2\n1234.25,.5",
+           "\uFEFF1.5,-2\r\n1234.25,0.5\r\n",
+           "a,b\r1.5,-2\r1234.25,0.5\r",
+           "a;b\n1,5;-2\n1234,25;0,5\n",
+           "a;b\n1,5;\u22122\n1.234,25;5,0E-1\n",
+           "a\tb\n1,5\t-2\n1\u00A0234,25\t0,5\n",
+           "a,b\n\"1,5\",-2\n\"1234,25\",\"0,5\"\n",
+           "\"a, in\nmetres\",\"b\"\n\"1.5\",\"-2\"\n\"1,234.25\",\"+0.5\"\n",
+           "      a     b\n    1.5 \t -2  \n1234.25   0.5\n",
+           "1,5 -2\n1234,25 0,5\n",
+           "a, b,\n1.5, -2,\n\n  \n1234.25, 0.5,\n,,\n",
+           "a|b\n1.5|-2\n1234.25|0.5\n",
+           "sep=;\na;b\n1.5;-2\n1234.25;0.5\n",
+           "Run 3, \"final\"\nExported 2024-05-01\n\na,b\nm,kg\n1.5,-2\n1234.25,0.5\n",
+           "Rows,2\na,b\n1.5,-2\n1234.25,0.5\n",
+           "Trial 7 of 12\n\n1.5 -2\n1234.25 0.5\n",
+           "# it's \"open\n# a b\n1.5 -2\n#9 9\n1.23425D+03 0.5\n",
+           ",a,b\n0,1.5,-2\n1,1234.25,0.5\n",
+           "\"\",\"a\",\"b\"\n\"Ann\",1.5,-2\n\"Bo\",1234.25,0.5\n",
+           "Na,Mg\n1.5,-2\n1234.25,0.5\n",
+       }) {
+    CAPTURE(text);
+    const Draft draft = table_from(text);
+    CHECK(draft.data.dim == 2);
+    CHECK(draft.data.inputs == std::vector<double>{1.5, -2, 1234.25, 0.5});
+  }
+}
+
+TEST_CASE("a faulty or ambiguous table is refused with its place") {
+  const std::vector<std::pair<const char*, const char*>> faults{
+      {"a,b\n1,2\n3,\n", "line 3, column 2 ('b'): the value is missing"},
+      {"a,b\r\n\r\nNA,NA\r\n3,4\r\n", "line 3, column 1 ('a'): 'NA' is a missing"},
+      {"a,b\n#DIV/0!,2\n3,4\n", "line 2, column 1 ('a'): '#DIV/0!' is a missing"},
+      {"a\n1\n\"\"\n2\n", "line 3, column 1 ('a'): the value is missing"},
+      {"a,b\n-,-\n3,4\n", "line 2, column 1 ('a'): '-' is a missing"},
+      {"a  b\n1  2\n3\n", "line 3, column 2"},
+      {"a,b\n1,2,\n3,4,5\n", "line 3 has 3"},
+      {"a\n1x\n2\n", "line 2, column 1: '1x' is not a number"},
+      {"a,b\n1,inf\n3,4\n", "line 2, column 2"},
+      {"a,b\n1,1e40\n3,4\n", "beyond the limit"},
+      {"a,b\n1,red\n3,blue\n", "leave the column out of data.columns"},
+      {"x1,2\n3,4\n5,6\n", "set data.header = true"},
+      {"a,b\n1,2\n3\n5,6\n", "line 3, column 2: the row '3' has 1 field"},
+      {"1\n3,4\n5,6\n", "line 1, column 2"},
+      {"a,b\n1,2,9\n3,4\n5,6\n", "line 2, column 3"},
+      {"a,b\n1,2\na,b\n5,6\n", "line 3, column 1"},
+      {"a,b\n1,2,3\n4,5,6\n", "line 1 has 2 name(s), but line 3 has 3"},
+      {"a\n1,5\n2,5\n", "Decimal commas"},
+      {"a\tb\n1,234\t2\n", "may be 1234 or 1.234"},
+      {"a;b\n1.234;2\n", "may be 1.234 or 1234"},
+      {"a;b\n1,5;2.5\n", "decimal mark"},
+      {"0,1\n0.5,1.5\n2.0,3.0\n", "Set data.header"},
+      {"a,b\n1,2\n3,\"4\n5,6\n", "line 3: a quote is never closed"},
+      {"a,b\n", "no row holds a number"},
+      {"\n", "empty"}};
+  for (const auto& fault : faults) check_refusal([&] { table_from(fault.first); }, fault.second);
+}
+
+TEST_CASE("numbers in a title do not choose the separator") {
+  CHECK(table_from("Results 2024\na,b\n1,2\n").data.inputs == std::vector<double>{1, 2});
+  CHECK(table_from("Run 1000 of 2000\na,b\n1,2\n3,4\n").data.dim == 2);
+  CHECK(table_from("Run 3\na\n1\n2\n").data.inputs == std::vector<double>{1, 2});
+}
+
+TEST_CASE("a stray quote in an unused column cannot swallow rows") {
+  TableSettings settings;
+  settings.columns = "a";
+  CHECK(table_from("a,b\n1,\"two\nlines\"\n2,5\" nail\n", settings).data.inputs.size() == 2);
+  check_refusal([&] { table_from("a,b\n0,w\n1,\"x\n2,y\n3,\"z\"\n", settings); },
+                "line 3: a quote");
+}
+
+TEST_CASE("columns are chosen by name, number or range") {
+  const std::string text = "id,Fixed acid,\"x, y\",z,z\nA,1,2,3,4\nB,5,6,7,8\n";
+  const auto read = [&](const char* columns, const char* target) {
+    TableSettings settings;
+    settings.columns = columns;
+    settings.target = target;
+    return table_from(text, settings);
+  };
+  const Draft draft = read("4..5, fixed ACID, 2", "x, y");
+  CHECK(draft.data.inputs == std::vector<double>{3, 4, 1, 1, 7, 8, 5, 5});
+  CHECK(draft.data.labels == std::vector<double>{2, 6});
+  CHECK(draft.resolved.at("data.columns") == "4, 5, Fixed acid, Fixed acid");
+  CHECK(read("\"x, y\", 4", "").data.inputs == std::vector<double>{2, 3, 6, 7});
+  check_refusal([&] { read("fixed_acid", ""); }, "the nearest is 'Fixed acid'");
+  check_refusal([&] { read("2", "z"); }, "data.target: columns 4 and 5");
+  check_refusal([&] { read("2..6", ""); }, "above the limit of 5");
+}
+
+TEST_CASE("data.header settles a first line of numbers") {
+  TableSettings settings;
+  settings.header = Header::present;
+  CHECK(table_from("0,1\n0.5,1.5\n2.0,3.0\n", settings).data.inputs.size() == 4);
+  CHECK(table_from(",0,1\n0,0.5,1.5\n1,2.0,3.0\n", settings).data.inputs.size() == 4);
+  settings.header = Header::absent;
+  CHECK(table_from("0,1\n0.5,1.5\n2.0,3.0\n", settings).data.inputs.size() == 6);
+}
+
+TEST_CASE("every skipped line is reported") {
+  CHECK(table_from("Title\na,b\nm,kg\n#1,2\n3,4\n5,6\n").notes ==
+        std::vector<std::string>{"data.file: 2 sample(s) of 2 input(s), from line 5; 2 line(s) of "
+                                 "text above them skipped; 1 # comment(s) among them skipped"});
+}
+
+TEST_CASE("random tables in random styles read back to the bit") {
+  std::mt19937_64 random(3);
+  std::normal_distribution<double> normal(0, 300);
+  for (int trial = 0; trial < 500; ++trial) {
+    const int width = 1 + random() % 5;
+    const std::string separator = std::vector{",", ", ", ";", "\t", "   "}[random() % 5];
+    const bool decimal_comma = width > 1 && separator[0] != ',' && random() % 2 == 0;
+    const char* const quote = random() % 4 == 0 ? "\"" : "";
+    std::string text = random() % 2 == 0 ? "# measured in 2024\n\n" : "";
+    std::vector<double> numbers;
+    for (int row = -static_cast<int>(random() % 2), rows = 1 + random() % 6; row < rows; ++row) {
+      for (int column = 0; column < width; ++column) {
+        std::string cell = fmt::format("x{}", column);
+        if (row >= 0) cell = fmt::format("{}", numbers.emplace_back(normal(random)));
+        if (decimal_comma) std::ranges::replace(cell, '.', ',');
+        text += quote + cell + quote + (column + 1 < width ? separator : "\r\n");
+      }
+    }
+    CAPTURE(text);
+    const Draft draft = table_from(text);
+    CHECK(draft.data.dim == width);
+    CHECK(draft.data.inputs == numbers);
+  }
+}
+
+TEST_CASE("lines are counted right wherever a block ends") {
+  for (int length = (1 << 16) - 4; length < (1 << 16) + 2; ++length) {
+    std::istringstream text(std::string(length, 'x') + "\r\n\ry");
+    TextLines lines(text);
+    CHECK(lines.next()->size() == length);
+    CHECK(lines.next()->empty());
+    CHECK(lines.next() == "y");
+    CHECK_FALSE(lines.next());
+  }
+}
+
+TEST_CASE("weights may be laid out as their matrices are") {
+  const std::vector<double> weights{1, 2, 3, 4, 0.5, 6};
+  CHECK(weights_from("# W1\n1 2\n3 4\n\n# W2\n0.5\n6\n") == weights);
+  CHECK(weights_from("1\n2\n3\n4 0.5 6\n") == weights);
+  CHECK(weights_from("w\n1\n2\n3\n4\n0.5\n6\n") == weights);
+  CHECK(weights_from("1;2;3;4;0,5;6\n") == weights);
+  check_refusal([] { weights_from("1,2\n3,x\n"); }, "line 2, column 2");
+}
+
+}  // namespace sgdphase

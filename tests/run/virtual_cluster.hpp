@@ -1,0 +1,107 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "sgdphase/numeric/stopwatch.hpp"
+#include "sgdphase/run/scheduler.hpp"
+#include "sgdphase/run/worker.hpp"
+
+// The real Scheduler and Worker on any number of ranks, in virtual time.
+
+namespace sgdphase {
+
+/// In seconds.
+struct VirtualCosts {
+  std::function<double(Count ensemble)> path;
+  double ball = 0;
+  double message = 0;  ///< The master's time to take a report and send the next unit.
+  double latency = 0;  ///< A worker's wait between two units, if the master is free.
+};
+
+/// Only lets time pass. Its paths take as many steps as their index, so that the sum shows whether
+/// each was run once.
+class VirtualEngine : public Engine {
+ public:
+  VirtualEngine(const Grid& grid, const VirtualCosts& costs) : grid_(grid), costs_(costs) {}
+
+  Enclosure ball(Count /*ball*/) override {
+    now_ += costs_.ball;
+    return {{}, {1, 1, 1}, {1, 1, 1}};
+  }
+  std::optional<Tally> paths(Count ensemble, Count first, Count count) override {
+    now_ += count * costs_.path(ensemble);
+    Tally tally = grid_.no_paths();
+    tally.totals.paths = count;
+    tally.totals.steps = count * first + count * (count - 1) / 2;
+    return tally;
+  }
+  bool interrupted() const override { return false; }
+  double now() const override { return now_; }
+
+ private:
+  const Grid& grid_;
+  const VirtualCosts& costs_;
+  double now_ = 0;
+};
+
+struct VirtualRun {
+  bool finished = false;
+  double seconds = 0;
+  double efficiency = 0;
+  double longest_unit = 0;
+  Count messages = 0;
+  double scheduler_seconds = 0;        ///< Really spent, in all.
+  std::multimap<Count, double> steps;  ///< Of each ensemble, each time it was written.
+};
+
+inline VirtualRun run_virtually(const Spec& spec, const VirtualCosts& costs, int ranks) {
+  const Grid grid(spec, std::vector<SiteInfo>(size_of(spec.grid).sites, {1, 1}));
+  VirtualEngine engine(grid, costs);
+  Scheduler scheduler(grid, ResumeState::nothing(grid), ranks);
+  std::deque<Worker> workers;
+  std::deque<Worker*> idle;
+  while (idle.size() < ranks) idle.push_back(&workers.emplace_back(grid, engine));
+
+  VirtualRun run;
+  std::multimap<double, std::tuple<Worker*, Task, Report>> arrivals;
+  const auto timed = [&](auto decide) {
+    const Stopwatch time;
+    auto decision = decide();
+    run.scheduler_seconds += time.seconds();
+    return decision;
+  };
+  const auto hand_out = [&] {
+    for (; !idle.empty(); idle.pop_front()) {
+      auto unit = timed([&] { return scheduler.next(run.seconds); });
+      if (!unit) return;
+      ++run.messages;
+      run.seconds += costs.message;
+      unit->tallies.resize(
+          unit->head.work == Work::ensembles ? unit->head.count * grid.tally_words() : 0);
+      const Report report = idle.front()->perform(*unit);
+      run.longest_unit = std::max(run.longest_unit, report.head.seconds);
+      arrivals.emplace(run.seconds + costs.latency + report.head.seconds,
+                       std::tuple(idle.front(), unit->head, report));
+      for (const EnsembleRecords& records : idle.front()->take_finished().ensembles) {
+        Count ensemble = records.first;
+        for (const double steps : records.ensembles["n_steps"])
+          run.steps.emplace(ensemble++, steps);
+      }
+    }
+  };
+  for (hand_out(); !arrivals.empty(); hand_out()) {
+    const auto arrival = arrivals.extract(arrivals.begin());
+    run.seconds = std::max(run.seconds, arrival.key());
+    const auto& letter = arrival.mapped();
+    timed([&] {
+      return scheduler.receive(std::get<Task>(letter), std::get<Report>(letter), run.seconds);
+    });
+    idle.push_back(std::get<Worker*>(letter));
+  }
+  run.finished = scheduler.finished();
+  run.efficiency = engine.now() / (ranks * run.seconds);
+  return run;
+}
+
+}  // namespace sgdphase

@@ -1,0 +1,79 @@
+#include "sgdphase/simd/counter_rng.hpp"
+
+#include <Random123/threefry.h>
+#include <doctest/doctest.h>
+
+#include <functional>
+#include <random>
+
+namespace sgdphase {
+namespace {
+
+/// Kolmogorov's statistic √n sup |F_n − F|, which exceeds 1.95 once in a thousand.
+double kolmogorov(std::vector<double> sample, const std::function<double(double)>& cdf) {
+  std::ranges::sort(sample);
+  const double n = sample.size();
+  double worst = 0;
+  for (std::size_t k = 0; k < sample.size(); ++k) {
+    worst = std::max(worst, std::abs(cdf(sample[k]) - (k + 0.5) / n));
+  }
+  return std::sqrt(n) * worst;
+}
+
+TEST_CASE("Threefry matches Random123 bit for bit") {
+  std::mt19937_64 words(1);
+  for (int trial = 0; trial < 100; ++trial) {
+    const std::array<std::uint64_t, 2> key{words(), words()}, counter{words(), words()};
+    const auto expected = threefry2x64_R(13, {{counter[0], counter[1]}}, {{key[0], key[1]}});
+    CHECK(threefry(key, counter) == std::array<std::uint64_t, 2>{expected.v[0], expected.v[1]});
+  }
+}
+
+TEST_CASE("normals, exponentials and uniforms have their laws and are uncorrelated") {
+  const CounterRng field(7);
+  constexpr int count = 8;
+  constexpr int draws = 40'000;
+  std::vector<std::vector<double>> columns(count + 2);
+  Buffer<double> z(CounterRng::room_for<double>(count));
+  for (int draw = 0; draw < draws; ++draw) {
+    const double path = draw % 200, position = std::floor(draw / 200.0);
+    field.normals(path, position, count, z.data());
+    for (int k = 0; k < count; ++k) columns[k].push_back(z[k]);
+    columns[count].push_back(field.exponential(path, position) - 1);
+    columns[count + 1].push_back(std::sqrt(12) * (field.uniform(path, position) - 0.5));
+  }
+  for (int k = 0; k < count; ++k) {
+    CHECK(kolmogorov(columns[k], [](double x) { return std::erfc(-x / std::sqrt(2)) / 2; }) < 1.95);
+  }
+  CHECK(kolmogorov(columns[count], [](double x) { return 1 - std::exp(-x - 1); }) < 1.95);
+  CHECK(kolmogorov(columns[count + 1], [](double x) { return x / std::sqrt(12) + 0.5; }) < 1.95);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      CHECK(std::abs(dot(columns[i], columns[j], draws)) < 4 * std::sqrt(draws));
+    }
+  }
+}
+
+TEST_CASE("a path draws the same numbers alone as in any lane") {
+  const CounterRng field(3);
+  constexpr int count = 37;
+  Pack paths(0), positions(0);
+  for (int lane = 0; lane < lanes_in<Pack>; ++lane) {
+    set_lane(paths, lane, 100 + lane);
+    set_lane(positions, lane, 7 * lane);
+  }
+  Buffer<Pack> together(CounterRng::room_for<Pack>(count));
+  Buffer<double> alone(CounterRng::room_for<double>(count));
+  field.normals(paths, positions, count, together.data());
+  for (int lane = 0; lane < lanes_in<Pack>; ++lane) {
+    field.normals(100.0 + lane, 7.0 * lane, count, alone.data());
+    for (int k = 0; k < count; ++k) CHECK(lane_of(together[k], lane) == alone[k]);
+    CHECK(lane_of(field.exponential(paths, positions), lane) ==
+          field.exponential(100.0 + lane, 7.0 * lane));
+    CHECK(lane_of(field.uniform(paths, positions), lane) ==
+          field.uniform(100.0 + lane, 7.0 * lane));
+  }
+}
+
+}  // namespace
+}  // namespace sgdphase
