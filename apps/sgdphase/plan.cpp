@@ -90,7 +90,7 @@ int execute_plan(const Invocation& invocation) {
   const Spec spec = read_sweep(invocation.file, invocation.options);
   const auto model = make_model(spec.model, spec.data);
   const Grid grid = survey_alone(*model, spec);
-  print_notes(notes_on(grid));
+  print_notes(spec.notes);
   print_grid(grid);
   std::fflush(stdout);
 

@@ -56,19 +56,27 @@ void refuse_output_over_input(const std::filesystem::path& output,
 }
 
 void announce_run(const Grid& grid, const ResumeState& stored) {
-  print_notes(notes_on(grid));
+  print_notes(grid.spec().notes);
   const Count done = std::ranges::count(stored.done, true) * grid.radii;
   fmt::print(stderr, "{} cells{}, on {} rank{}\n", grid.cells(),
              done > 0 ? fmt::format(", {} of them already done", done) : "", world::size(),
              world::size() > 1 ? "s" : "");
 }
 
-void print_warnings(const Warnings& warnings, const PathSettings& settings) {
+void print_warnings(const Warnings& warnings) {
+  if (warnings.skipped > 0) {
+    fmt::print(
+        stderr,
+        "Note: in {} ensembles grid.eta is too small for SGD to converge within its budget. They "
+        "are not run, and show as not_simulated unless guaranteed; paths.budget raises the "
+        "budget\n",
+        warnings.skipped);
+  }
   if (warnings.violations > 0) {
-    fmt::print(stderr, "Warning: in {} cells the paths contradict a proved bound (violation). {}\n",
-               warnings.violations,
-               settings.dynamics == Dynamics::sgd ? "The bounds are for the SDE, not for SGD."
-                                                  : "For the SDE that is a bug; please report it.");
+    fmt::print(stderr,
+               "Warning: in {} cells the paths contradict a proved bound (violation). That is a "
+               "bug; please report it.\n",
+               warnings.violations);
   }
   if (warnings.step_matters > 0) {
     fmt::print(stderr, "Warning: in {} cells the step matters (step_matters); lower paths.step.\n",
@@ -89,7 +97,7 @@ void finish_run(const Grid& grid, const std::filesystem::path& output, const Run
   ResultFile results(file, settings);
   const Warnings warnings = conclude(results, settings);
   file.flush();
-  print_warnings(warnings, settings);
+  print_warnings(warnings);
   if (summary.finished) {
     // A network file system may fail a write only when the file is closed.
     if (warnings.missing > 0) {

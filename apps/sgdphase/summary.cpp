@@ -13,7 +13,7 @@ namespace {
 
 using ResultAxis = ResultReader::Axis;
 
-char phase_symbol(int phase) { return std::string_view("?#+o.>-").at(phase + 1); }
+char phase_symbol(int phase) { return std::string_view("?#+o.>-~=").at(phase + 1); }
 
 /// The number of cells with each value of a flag.
 std::map<int, Count> count_flags(const ResultReader& results, std::string_view name) {

@@ -75,11 +75,6 @@ int execute_trace(const Invocation& invocation) {
 
   const auto model = make_model(spec.model, spec.data);
   const Grid grid = survey_alone(*model, spec);
-  if (!grid.feasible(0)) {
-    throw InputError(
-        "grid.eta is too small for SGD to converge within its budget, so the sweep has no paths "
-        "here. paths.budget raises the budget");
-  }
   create_product(output, {"trace", spec, std::string(instruction_set())}, [&](hdf5::File& file) {
     print_notes(spec.notes);
     write_trace(file, replay(*model, grid, indices, epsilon));

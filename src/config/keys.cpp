@@ -32,12 +32,14 @@ constexpr Domain from_one{"at least 1", [](double x) { return x >= 1; }};
 constexpr Domain step_factors{"in [1e-6, 100]", [](double x) { return 1e-6 <= x && x <= 100; }};
 constexpr Domain budget_factors{"in [1e-6, 1e6]", [](double x) { return 1e-6 <= x && x <= 1e6; }};
 constexpr Domain tolerances{"in [1e-24, 1)", [](double x) { return 1e-24 <= x && x < 1; }};
+constexpr Domain momenta{"in [0, 1)", [](double x) { return 0 <= x && x < 1; }};
 constexpr Domain half_widths{"in [0, 0.5)", [](double x) { return 0 <= x && x < 0.5; }};
 
 /// The draft's own copy of a section's member, such as &PathSettings::count.
 template <class Section, class Value>
 Value& member_of(Draft& draft, Value Section::*member) {
-  const auto sections = std::tie(draft.grid, draft.model, draft.data, draft.paths, draft.table);
+  const auto sections =
+      std::tie(draft.grid, draft.model, draft.data, draft.paths, draft.table, draft.law);
   return std::get<Section&>(sections).*member;
 }
 
@@ -61,10 +63,15 @@ Key::Reader list_key(auto member, Domain domain, decltype(&read_reals) read) {
   };
 }
 
-/// The position of `text` among `words`. true and false have their usual synonyms.
+/// The position of `text` among `words`. true and false have their usual synonyms, and marks their
+/// signs.
 std::size_t chosen_word(std::string_view text, const std::vector<std::string>& words) {
   std::string word = lowercase(text);
   if (word == "yes" || word == "on" || word == "1") word = "true";
+  if (word == ",") word = "comma";
+  if (word == ";") word = "semicolon";
+  if (word == ".") word = "point";
+  if (word == "\\t") word = "tab";
   if (word == "no" || word == "off" || word == "0") word = "false";
   const auto found = std::ranges::find(words, word);
   if (found == words.end()) throw InputError(excerpt(text) + " is not one of " + joined(words));
@@ -100,7 +107,7 @@ std::string full_path(std::string_view text, const Draft& draft) {
 std::string read_depths(std::string_view text, Draft& draft) {
   const std::vector<double> depths = read_axis(text);
   for (const double depth : depths) {
-    draft.grid.depth.push_back(read_whole(fmt::format("{}", depth), 2, most_layers));
+    draft.grid.depth.push_back(read_whole(fmt::format("{}", depth), 1, most_layers));
   }
   return list_text(depths);
 }
@@ -111,9 +118,15 @@ std::string read_model_kind(std::string_view text, Draft& draft) {
   if (text.ends_with(".so")) text.remove_suffix(3);
   draft.model.kind = full_path(text, draft);
   if (std::error_code error; !std::filesystem::exists(draft.model.kind + ".so", error)) {
-    throw InputError(excerpt(text) + " is not linear, tanh or the path of a built model");
+    throw InputError(excerpt(text) + " is not linear, tanh, relu or the path of a built model");
   }
   return draft.model.kind;
+}
+
+std::string read_batch(std::string_view text, Draft& draft) {
+  const bool full = lowercase(text) == "full";
+  draft.paths.batch = full ? infinity : read_whole(text, 1, most_table_numbers);
+  return full ? "full" : fmt::format("{}", draft.paths.batch);
 }
 
 constexpr std::uint64_t any_seed = std::numeric_limits<std::uint64_t>::max();
@@ -138,14 +151,17 @@ const std::vector<Key>& sweep_keys() {
        "absolute, or sharpness: eta is a multiple of 1 / the Hessian's largest eigenvalue at w0.",
        choice_key(&Axes::eta_unit, {"absolute", "sharpness"})},
 
-      {"model.kind", "linear", "linear, tanh, or the path of a built model.", read_model_kind},
+      {"model.kind", "linear", "linear, tanh, relu, or the path of a built model.",
+       read_model_kind},
       {"model.width", "4", "Units in a hidden layer.",
        whole_key(&ModelSettings::width, 1, most_weights)},
-      {"model.init", "constant", "The start: constant, random, gaussian or file.",
-       choice_key(&ModelSettings::init, {"constant", "random", "gaussian", "file"})},
+      {"model.init", "constant",
+       "The start: constant, random, gaussian, lecun, xavier, he, orthogonal, identity or file.",
+       choice_key(&ModelSettings::init, {"constant", "random", "gaussian", "file", "lecun",
+                                         "xavier", "he", "orthogonal", "identity"})},
       {"model.spread", "2", "The random start draws entries from 1 to this times their scale.",
        real_key(&ModelSettings::spread, from_one)},
-      {"model.seed", "1", "Seed of the random and gaussian starts.",
+      {"model.seed", "1", "Seed of the starts that are drawn at random.",
        whole_key(&ModelSettings::seed, 0, any_seed)},
       {"model.weights", "", "For init = file: a text file of the layers in order, row by row.",
        [](std::string_view text, Draft& draft) {
@@ -158,6 +174,15 @@ const std::vector<Key>& sweep_keys() {
        whole_key(&Data::dim, 1, most_inputs)},
       {"data.spectrum", "", "Mean square of each input, or one value for all. Default: 1.",
        list_key(&Data::spectrum, from_zero, read_reals)},
+      {"data.decay", "0", "Multiplies the i-th value of the spectrum by i^(-decay).",
+       real_key(&LawSettings::decay, from_zero)},
+      {"data.samples", "", "Draw a fixed table of this many rows from the built-in law.",
+       whole_key(&LawSettings::samples, 1, most_table_numbers)},
+      {"data.seed", "1", "Seed of the table that data.samples draws.",
+       whole_key(&LawSettings::seed, 0, any_seed)},
+      {"data.noise", "0",
+       "Deviation of a fresh normal added to the label of each draw. Needs paths.horizon.",
+       real_key(&Data::noise, from_zero)},
       {"data.beta", "", "The true coefficients. Default: all 1/sqrt(dim).",
        list_key(&Data::beta, any_real, read_reals)},
       {"data.file", "", "For law = file: a table with one sample a row.",
@@ -166,13 +191,24 @@ const std::vector<Key>& sweep_keys() {
        }},
       {"data.header", "auto", "Whether the table names its columns: auto, true or false.",
        choice_key(&TableSettings::header, {"auto", "true", "false"})},
+      {"data.separator", "auto",
+       "What parts the table's columns: auto, comma, semicolon, tab or space.",
+       choice_key(&TableSettings::separator, {"auto", "comma", "semicolon", "tab", "space"})},
+      {"data.decimal", "auto", "The table's decimal mark: auto, point or comma.",
+       choice_key(&TableSettings::decimal, {"auto", "point", "comma"})},
+      {"data.skip", "", "Lines above the table to pass over, such as a title.",
+       [](std::string_view text, Draft& draft) {
+         return std::to_string(*(draft.table.skip = read_whole(text, 0, most_table_numbers)));
+       }},
       {"data.columns", "", "Input columns, by name or number from 1. Default: all but the target.",
        text_key(&TableSettings::columns)},
       {"data.target", "", "The column of labels. Default: none, and labels follow from beta.",
        text_key(&TableSettings::target)},
       {"data.labels", "exact",
-       "For the linear network: exact, or fitted to use the target's least-squares fit.",
-       choice_key(&TableSettings::labels, {"exact", "fitted"})},
+       "For the linear network: exact, fitted to use the target's least-squares fit, or raw to "
+       "take "
+       "labels that it cannot fit, which needs paths.horizon.",
+       choice_key(&TableSettings::labels, {"exact", "fitted", "raw"})},
       {"data.standardize", "false", "Give the inputs and the target mean 0 and variance 1.",
        flag_key(&TableSettings::standardize)},
 
@@ -181,6 +217,16 @@ const std::vector<Key>& sweep_keys() {
       {"paths.seed", "1", "Seed of the paths' noise.", whole_key(&PathSettings::seed, 0, any_seed)},
       {"paths.dynamics", "sde", "sde for equation (2), or sgd for iteration (1).",
        choice_key(&PathSettings::dynamics, {"sde", "sgd"})},
+      {"paths.batch", "1", "Draws in a mini-batch, or full for the exact gradient.", read_batch},
+      {"paths.momentum", "0", "Heavy-ball momentum of SGD.",
+       real_key(&PathSettings::momentum, momenta)},
+      {"paths.horizon", "", "Stop every path at this time. Default: none.",
+       real_key(&PathSettings::horizon, above_zero)},
+      {"paths.horizon_unit", "time", "time, or steps for SGD, whose step k is the time k eta.",
+       choice_key(&PathSettings::horizon_unit, {"time", "steps"})},
+      {"paths.measure", "false",
+       "Also store the final loss, sharpness and rate, and the times to converge and to exit.",
+       flag_key(&PathSettings::measure)},
       {"paths.scheme", "trapezoid", "The SDE's integrator: trapezoid, or euler for reference.",
        choice_key(&PathSettings::scheme, {"trapezoid", "euler"})},
       {"paths.step", "1", "Multiplies the integrator's step.",
@@ -212,7 +258,9 @@ const Key& key_named(std::string_view name) {
       fmt::format("unknown key {}; the nearest is {}", excerpt(name), nearest_word(name, names)));
 }
 
-bool is_network(std::string_view kind) { return kind == "linear" || kind == "tanh"; }
+bool is_network(std::string_view kind) {
+  return kind == "linear" || kind == "tanh" || kind == "relu";
+}
 
 std::string list_text(const std::vector<double>& values) {
   std::vector<std::string> items;

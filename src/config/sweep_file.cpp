@@ -71,11 +71,11 @@ void drop_overruled_keys(const Draft& draft, GivenValues& given) {
        "data.law",
        "needs data.law = file",
        {"data.file", "data.header", "data.columns", "data.target", "data.labels",
-        "data.standardize"}},
+        "data.standardize", "data.separator", "data.decimal", "data.skip"}},
       {table,
        "data.law",
        "is not for data.law = file, where the table gives it",
-       {"data.spectrum"}},
+       {"data.spectrum", "data.decay", "data.samples"}},
       {table && !draft.table.target.empty(),
        "data.target",
        "and data.target both give the labels. Keep one of them",
@@ -91,6 +91,25 @@ void drop_overruled_keys(const Draft& draft, GivenValues& given) {
       given.erase(name);
     }
   }
+}
+
+void refuse_meaningless(const Draft& draft) {
+  const PathSettings& paths = draft.paths;
+  if (paths.count == 0) return;
+  const bool in_steps = paths.horizon_unit == HorizonUnit::steps;
+  const bool sde = paths.dynamics == Dynamics::sde;
+  const bool flow = draft.grid.eta.front() == 0;
+  const bool endless = paths.horizon == infinity;
+  const auto refuse_if = [](bool fault, const char* message) {
+    if (fault) throw InputError(message);
+  };
+  refuse_if(paths.momentum > 0 && sde, "paths.momentum needs paths.dynamics = sgd");
+  refuse_if(in_steps && sde, "paths.horizon_unit = steps needs paths.dynamics = sgd");
+  refuse_if(in_steps && endless, "paths.horizon_unit = steps needs paths.horizon");
+  refuse_if(paths.momentum > 0 && flow, "paths.momentum needs grid.eta above 0");
+  refuse_if(in_steps && flow, "paths.horizon_unit = steps needs grid.eta above 0");
+  refuse_if(draft.data.noise > 0 && endless, "data.noise needs paths.horizon");
+  refuse_if(draft.table.labels == Labels::raw && endless, "data.labels = raw needs paths.horizon");
 }
 
 /// The file's data.dim describes the file's inputs, and not a table that the command line chooses.
@@ -140,7 +159,10 @@ Draft parse_sweep(std::istream& text, const std::filesystem::path& file,
   drop_overruled_keys(draft, given);
   drop_outdated_dim(draft, given);
   if (given.size() < count) draft = read_keys(given, file);
-  at_place(file.string(), [&] { check_grid_size(draft.grid); });
+  at_place(file.string(), [&] {
+    check_grid_size(draft.grid);
+    refuse_meaningless(draft);
+  });
   return draft;
 }
 

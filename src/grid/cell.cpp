@@ -6,20 +6,34 @@
 
 namespace sgdphase {
 
-Phase phase_of(const Verdict& verdict, const Tally::Totals& totals, const Tally::Radius& radius) {
-  const auto most = [&](Count paths) { return 2 * paths > totals.paths; };
-  if (verdict.theorem4 == Truth::holds) return Phase::guaranteed;
-  if (totals.paths == 0) return Phase::not_simulated;
-  if (most(radius.converged_inside)) return Phase::converges_inside;
-  if (most(totals.converged)) return Phase::converges_outside;
-  if (most(totals.converged + totals.stopped)) return Phase::leaves_ball;
-  return Phase::does_not_converge;
+Proof proof_for(const Ensemble& ensemble, const Verdict& verdict) {
+  // Theorem 4 is about the SDE, and at η = 0 either dynamics is gradient flow.
+  if (ensemble.settings.dynamics == Dynamics::sgd && ensemble.eta > 0) return {};
+  return {verdict.theorem4 == Truth::holds, std::fmin(verdict.p.upper, verdict.p_sharp)};
 }
 
-bool violates(const Verdict& verdict, Count exited, Count paths, const Ensemble& ensemble,
+Phase phase_of(const Proof& proof, const Tally::Totals& totals, const Tally::Radius& radius) {
+  const Count paths = simulated_paths(totals);
+  if (proof.converges) return Phase::guaranteed;
+  if (paths == 0) return Phase::not_simulated;
+  const auto most = [&](Count some) { return 2 * some > paths; };
+  const auto phase_if = [&](Count converged, Count inside) {
+    if (most(inside)) return Phase::converges_inside;
+    if (most(converged)) return Phase::converges_outside;
+    if (most(converged + totals.stopped)) return Phase::leaves_ball;
+    const Count failed = totals.diverged + totals.hopeless;
+    return most(paths - failed) ? Phase::reaches_horizon : Phase::does_not_converge;
+  };
+  const Phase seen = phase_if(totals.converged, radius.converged_inside);
+  const Phase at_best = phase_if(totals.converged + out_of_budget_paths(totals),
+                                 radius.converged_inside + radius.open);
+  return seen == at_best ? seen : Phase::out_of_budget;
+}
+
+bool violates(const Proof& proof, Count exited, Count paths, const Ensemble& ensemble,
               Count cells) {
   constexpr double false_alarm = 1e-3;
-  const double bound = std::fmin(verdict.p.upper, verdict.p_sharp);
+  const double bound = proof.exit_bound;
   return exited > bound * paths &&
          exit_limits(exited, paths, ensemble, false_alarm / cells).lower > bound;
 }

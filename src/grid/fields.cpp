@@ -14,12 +14,28 @@ constexpr Encoding as_yes_no{Encoding::flag, -2, "not_computed no yes"};
 constexpr Encoding as_mark{Encoding::flag, 0, "not_computed complete", 1};
 constexpr Encoding as_phase{Encoding::flag, -1,
                             "not_computed guaranteed converges_inside converges_outside "
-                            "does_not_converge leaves_ball not_simulated"};
+                            "does_not_converge leaves_ball not_simulated out_of_budget "
+                            "reaches_horizon"};
+
+constexpr bool checked(const PathSettings& paths) { return paths.check; }
+constexpr bool rare(const PathSettings& paths) { return paths.rare; }
+constexpr bool measured(const PathSettings& paths) { return paths.measure; }
+constexpr bool timed(const PathSettings& paths) { return paths.horizon < infinity; }
+constexpr bool measured_or_timed(const PathSettings& paths) {
+  return measured(paths) || timed(paths);
+}
 
 #define READ(part) [](const Cell& cell) { return static_cast<double>(cell.part); }
+#define MEASURE(name, level, part, what, needed)                                      \
+  {name "_mean", level, as_real, READ(part.mean), what ", mean", needed},             \
+      {name "_q10", level, as_real, READ(part.q10), what ", 10% quantile", needed},   \
+      {name "_median", level, as_real, READ(part.median), what ", median", needed}, { \
+    name "_q90", level, as_real, READ(part.q90), what ", 90% quantile", needed        \
+  }
 constexpr auto field_table = std::to_array<Field>({
     {"r_absolute", Level::radius, as_real, READ(r), "radius of the ball"},
     {"f0", Level::site, as_real, READ(f0), "loss at the start, f(w0)"},
+    {"sharpness", Level::site, as_real, READ(sharpness), "largest eigenvalue of the Hessian at w0"},
     {"eta_absolute", Level::eta, as_real, READ(eta), "learning rate"},
 
     {"A_min_lower", Level::ball, as_real, READ(ball.proved.a_min), "A_min, proved lower bound"},
@@ -45,17 +61,32 @@ constexpr auto field_table = std::to_array<Field>({
     {"eta_critical_upper", Level::critical, as_real, READ(critical.limits.upper),
      "critical eta, upper limit"},
 
-    {"n_paths", Level::ensemble, as_count, READ(totals.paths), "paths run"},
+    {"n_paths", Level::ensemble, as_count,
+     [](const Cell& cell) -> double { return simulated_paths(cell.totals); }, "paths run"},
     {"n_converged", Level::ensemble, as_count, READ(totals.converged), "paths that converged"},
     {"n_diverged", Level::ensemble, as_count, READ(totals.diverged), "paths that diverged"},
     {"n_unconverged", Level::ensemble, as_count, READ(totals.unconverged),
-     "paths whose budget ran out"},
+     "paths that neither converged, diverged nor were stopped"},
+    {"n_out_of_budget", Level::ensemble, as_count,
+     [](const Cell& cell) -> double { return out_of_budget_paths(cell.totals); },
+     "unconverged paths whose budget ran out"},
+    {"n_cannot_converge", Level::ensemble, as_count, READ(totals.hopeless),
+     "unconverged paths that cannot converge"},
+    {"n_at_horizon", Level::ensemble, as_count, READ(totals.at_horizon),
+     "unconverged paths that reached the horizon", timed},
     {"n_stopped", Level::ensemble, as_count, READ(totals.stopped), "paths stopped on exit"},
     {"n_steps", Level::ensemble, as_count, READ(totals.steps), "steps taken by all paths"},
-    {"decay_rate", Level::ensemble, as_real, READ(decay_rate),
+    {"decay_rate", Level::ensemble, as_real, READ(estimates.decay_rate),
      "decay rate of f on converged paths"},
-    {"decay_rate_step_error", Level::ensemble, as_real, READ(decay_rate_step_error),
-     "relative error of the decay rate from the step", &PathSettings::check},
+    {"decay_rate_step_error", Level::ensemble, as_real, READ(estimates.decay_rate_step_error),
+     "relative error of the decay rate from the step", checked},
+    {"final_rate", Level::ensemble, as_real, READ(estimates.final_rate),
+     "decay rate of f late in converged paths", measured},
+    MEASURE("final_loss", Level::ensemble, estimates.final_loss, "final loss", measured_or_timed),
+    MEASURE("final_sharpness", Level::ensemble, estimates.final_sharpness, "final sharpness",
+            measured),
+    MEASURE("convergence_time", Level::ensemble, estimates.convergence_time, "time to converge",
+            measured),
 
     {"theta_lower", Level::cell, as_real, READ(verdict.theta.lower),
      "guaranteed rate theta, lower bound"},
@@ -79,6 +110,8 @@ constexpr auto field_table = std::to_array<Field>({
     {"n_exited", Level::cell, as_count, READ(counts.exited), "paths that left the ball"},
     {"n_converged_inside", Level::cell, as_count, READ(counts.converged_inside),
      "paths that converged without leaving the ball"},
+    {"n_open", Level::cell, as_count, READ(counts.open),
+     "paths whose budget ran out inside the ball"},
     {"exit_probability", Level::cell, as_real, READ(exit.probability),
      "share of paths that left the ball"},
     {"exit_lower", Level::cell, as_real, READ(exit.limits.lower),
@@ -86,21 +119,23 @@ constexpr auto field_table = std::to_array<Field>({
     {"exit_upper", Level::cell, as_real, READ(exit.limits.upper),
      "exit probability, upper 95% limit"},
     {"exit_step_error", Level::cell, as_real, READ(exit.step_error),
-     "error of the exit probability from the step", &PathSettings::check},
+     "error of the exit probability from the step", checked},
     {"step_matters", Level::cell, as_yes_no, READ(exit.step_matters),
-     "a finer step would change the result", &PathSettings::check},
+     "a finer step would change the result", checked},
     {"exit_rare", Level::cell, as_real, READ(exit.rare),
-     "rare-event estimate of the exit probability", &PathSettings::rare},
+     "rare-event estimate of the exit probability", rare},
     {"exit_rare_lower", Level::cell, as_real, READ(exit.rare_limits.lower),
-     "rare exit probability, lower 95% limit", &PathSettings::rare},
+     "rare exit probability, lower 95% limit", rare},
     {"exit_rare_upper", Level::cell, as_real, READ(exit.rare_limits.upper),
-     "rare exit probability, upper 95% limit", &PathSettings::rare},
+     "rare exit probability, upper 95% limit", rare},
     {"exit_rare_reliable", Level::cell, as_yes_no, READ(exit.rare_reliable),
-     "the rare-event estimate is reliable", &PathSettings::rare},
+     "the rare-event estimate is reliable", rare},
+    MEASURE("exit_time", Level::cell, exit.time, "time of the exit", measured),
     {"phase", Level::cell, as_phase, READ(phase), "phase"},
     {"violation", Level::cell, as_yes_no, READ(violation), "the paths contradict a proved bound"},
     {"done", Level::cell, as_mark, READ(phase != Phase::not_computed), "the cell is complete"},
 });
+#undef MEASURE
 #undef READ
 
 }  // namespace
@@ -135,7 +170,7 @@ std::vector<std::string> axes_of(Level level) {
 std::vector<const Field*> fields_of(const PathSettings& settings) {
   std::vector<const Field*> fields;
   for (const Field& field : field_table) {
-    if (field.needs == nullptr || settings.*field.needs) fields.push_back(&field);
+    if (field.needed == nullptr || field.needed(settings)) fields.push_back(&field);
   }
   return fields;
 }

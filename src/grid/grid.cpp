@@ -80,15 +80,6 @@ SiteInfo survey(const Model& model, const Spec& spec, Count index) {
   const Start start = model.start(site);
   SiteInfo origin{start.loss, start.sharpness};
   refuse_overflow(spec, site, origin);
-  if (spec.paths.count == 0) return origin;
-
-  const auto simulator = model.simulator(site);
-  for (const double value : spec.grid.eta) {
-    const double eta = absolute_eta(spec.grid, origin.sharpness, value);
-    if (eta == 0) continue;
-    if (simulator->feasible(ensemble_at(spec, site, eta))) break;
-    origin.infeasible_eta = eta;
-  }
   return origin;
 }
 
@@ -108,10 +99,6 @@ Ensemble Grid::ensemble(Count ensemble) const {
   return ensemble_at(spec_, site(ensemble / etas), eta(ensemble));
 }
 
-bool Grid::feasible(Count ensemble) const {
-  return eta(ensemble) == 0 || eta(ensemble) > origins_[ensemble / etas].infeasible_eta;
-}
-
 Tally Grid::tally(std::span<const Count> words) const {
   Tally tally = no_paths();
   tally.assign(words);
@@ -119,26 +106,13 @@ Tally Grid::tally(std::span<const Count> words) const {
 }
 
 Count Grid::wanted(Count index, const Tally& tally) const {
-  return spec_.paths.count > 0 && feasible(index) ? paths_wanted(tally, ensemble(index)) : 0;
+  return spec_.paths.count > 0 ? paths_wanted(tally, ensemble(index)) : 0;
 }
 
 Grid survey_alone(const Model& model, const Spec& spec) {
   std::vector<SiteInfo> origins(size_of(spec.grid).sites);
   for (Count site = std::ssize(origins); site-- > 0;) origins[site] = survey(model, spec, site);
   return {spec, std::move(origins)};
-}
-
-std::vector<std::string> notes_on(const Grid& grid) {
-  std::vector<std::string> notes = grid.spec().notes;
-  Count infeasible = 0;
-  for (Count k = 0; k < grid.ensembles(); ++k) infeasible += grid.feasible(k) ? 0 : 1;
-  if (infeasible > 0) {
-    notes.push_back(fmt::format(
-        "in {} of {} ensembles grid.eta is too small for SGD to converge within its budget. They "
-        "are not run, and show as not_simulated unless guaranteed; paths.budget raises the budget",
-        infeasible, grid.ensembles()));
-  }
-  return notes;
 }
 
 }  // namespace sgdphase

@@ -26,6 +26,8 @@ double unscaled_entry(const ModelSettings& settings, int depth, int layer, Count
       return std::sqrt(-2 * std::log(uniform(0))) * std::cos(2 * std::numbers::pi * uniform(1));
     case Init::file:
       return settings.weights[index];
+    default:
+      break;
   }
   return not_a_number;
 }

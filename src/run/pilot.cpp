@@ -53,7 +53,7 @@ double ensemble_cost(const Grid& grid, const Model& model, Count index, double s
                                       [&] { return processor_seconds() < start + 4 * seconds; });
     const double spent = processor_seconds() - start;
     cut_short = cut_short || !tally;
-    if (ensemble.eta == 0) return spent;  // One path stands for all.
+    if (ensemble.deterministic()) return spent;  // One path stands for all.
     const Count more =
         std::min({wanted, Count{512}, static_cast<Count>(seconds / 16 * paths / (spent + 1e-9))});
     if (!tally || more < 2 * paths) {

@@ -53,7 +53,8 @@ Replay replay(const Model& model, const Grid& grid, std::vector<double> indices,
   cell.ensemble = grid.ensemble(0);
   cell.f0 = grid.loss(0);
   const double r = grid.radius(0);
-  cell.verdict = judge(enclose(*model.landscape(grid.site(0)), r), cell.f0, r, grid.eta(0));
+  cell.verdict = judge(enclose(*model.landscape(grid.site(0)), r), cell.f0, r,
+                       grid.eta(0) / cell.ensemble.settings.batch);
   cell.indices = std::move(indices);
   const auto simulator = model.simulator(grid.site(0));
   for (const double index : cell.indices)

@@ -43,6 +43,11 @@ Warnings conclude(ResultFile& results, const PathSettings& settings) {
       return results.read(name, first * per_site, sites * per_site);
     };
     warnings.missing += std::ranges::count(cells("done"), 0);
+    if (settings.count > 0) {
+      const Count etas = results.size().etas;
+      warnings.skipped +=
+          std::ranges::count(results.read("n_paths", first * etas, sites * etas), 0);
+    }
     warnings.violations += std::ranges::count(cells("violation"), 1);
     if (settings.check) warnings.step_matters += std::ranges::count(cells("step_matters"), 1);
     if (!settings.rare) return;

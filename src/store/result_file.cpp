@@ -58,7 +58,10 @@ void write_origins(ResultFile results, const Grid& grid) {
   write_level(Level::radius, axes.gamma.size() * grid.radii, &Cell::r, [&](Count k) {
     return grid.radius(k / grid.radii * axes.N.size() * grid.radii + k % grid.radii);
   });
-  write_level(Level::site, grid.sites, &Cell::f0, [&](Count k) { return grid.loss(k); });
+  Columns sites(grid.spec().paths, Level::site);
+  for (Count k = 0; k < grid.sites; ++k)
+    sites.append({.f0 = grid.loss(k), .sharpness = grid.sharpness(k)});
+  results.write(0, sites);
   write_level(Level::eta, grid.ensembles(), &Cell::eta, [&](Count k) { return grid.eta(k); });
 }
 

@@ -13,6 +13,8 @@ PathSettings settings_shown_by(const hdf5::File& file) {
   PathSettings settings;
   settings.check = file.has("step_matters");
   settings.rare = file.has("exit_rare");
+  settings.measure = file.has("final_rate");
+  if (file.has("n_at_horizon")) settings.horizon = 1;
   return settings;
 }
 

@@ -10,13 +10,12 @@ namespace {
 TEST_CASE("the phase is the theorem's, or else that of most paths") {
   const auto phase = [](Truth theorem, Count inside, Count converged, Count stopped,
                         Count paths = 10) {
-    Verdict verdict;
-    verdict.theorem4 = theorem;
     Tally::Totals totals;
     totals.paths = paths;
     totals.converged = converged;
     totals.stopped = stopped;
-    return phase_of(verdict, totals, {.converged_inside = inside});
+    totals.diverged = paths - converged - stopped;
+    return phase_of({theorem == Truth::holds}, totals, {.converged_inside = inside});
   };
   CHECK(phase(Truth::holds, 0, 0, 0, 0) == Phase::guaranteed);
   CHECK(phase(Truth::undecided, 0, 0, 0, 0) == Phase::not_simulated);
@@ -32,15 +31,15 @@ TEST_CASE("a violation takes more evidence in a larger sweep, and uses the bette
   verdict.p.upper = 0.9;
   verdict.p_sharp = 0.5;
   // n exits in n paths have probability 2^−n, against 0.0005 / cells for one side of the limits.
-  CHECK(!violates(verdict, 10, 10, noisy, 1));
-  CHECK(violates(verdict, 11, 11, noisy, 1));
-  CHECK(!violates(verdict, 30, 30, noisy, 1'000'000));
-  CHECK(violates(verdict, 31, 31, noisy, 1'000'000));
-  CHECK(!violates(verdict, 0, 0, noisy, 1));
+  CHECK(!violates(proof_for(noisy, verdict), 10, 10, noisy, 1));
+  CHECK(violates(proof_for(noisy, verdict), 11, 11, noisy, 1));
+  CHECK(!violates(proof_for(noisy, verdict), 30, 30, noisy, 1'000'000));
+  CHECK(violates(proof_for(noisy, verdict), 31, 31, noisy, 1'000'000));
+  CHECK(!violates(proof_for(noisy, verdict), 0, 0, noisy, 1));
 
   verdict.p.upper = infinity;
   verdict.p_sharp = 1;
-  CHECK(!violates(verdict, 1000, 1000, noisy, 1));
+  CHECK(!violates(proof_for(noisy, verdict), 1000, 1000, noisy, 1));
 }
 
 TEST_CASE("the critical eta is interpolated, and bracketed by the sure grid values") {

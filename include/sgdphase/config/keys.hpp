@@ -11,9 +11,17 @@
 
 namespace sgdphase {
 
+/// The keys that shape a built-in law, or draw a table from it.
+struct LawSettings {
+  double decay = 0;   ///< The spectrum is multiplied by i^(−decay), with i from 1.
+  Count samples = 0;  ///< Rows to draw; 0 keeps the law itself.
+  std::uint64_t seed = 1;
+};
+
 /// A sweep whose keys are read one by one, before they are checked together and files are opened.
 struct Draft : Spec {
   TableSettings table;
+  LawSettings law;
   std::string weights_file;
   std::filesystem::path folder;  ///< What a relative path in the next key starts from.
 };

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 
 namespace sgdphase {
 
 enum class Header { automatic, present, absent };
-enum class Labels { exact, fitted };
+enum class Labels { exact, fitted, raw };
+enum class Separator { automatic, comma, semicolon, tab, space };
+enum class Decimal { automatic, point, comma };
 
 /// The keys that say how a table becomes Data.
 struct TableSettings {
@@ -13,6 +17,9 @@ struct TableSettings {
   std::string columns;
   std::string target;
   Header header = Header::automatic;
+  Separator separator = Separator::automatic;
+  Decimal decimal = Decimal::automatic;
+  std::optional<std::int64_t> skip;  ///< Lines above the table.
   Labels labels = Labels::exact;
   bool standardize = false;
 };

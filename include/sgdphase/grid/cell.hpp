@@ -16,16 +16,31 @@ enum class Phase : std::int8_t {
   converges_outside,
   does_not_converge,
   leaves_ball,  ///< Stopped by paths.stop_on_exit, so their fate is unknown.
-  not_simulated
+  not_simulated,
+  out_of_budget,  ///< Another phase if the paths that ran out of budget went on to converge.
+  reaches_horizon
 };
 
-/// Guaranteed where Theorem 4 holds, and otherwise what more than half of the paths do.
-Phase phase_of(const Verdict& verdict, const Tally::Totals& totals, const Tally::Radius& radius);
+/// What is proved of the dynamics that an ensemble runs.
+struct Proof {
+  bool converges = false;  ///< With positive probability, without leaving the ball.
+  double exit_bound = 1;
+};
 
-/// Whether the exits contradict the best proved bound. In a sweep of `cells` cells whose bounds are
+Proof proof_for(const Ensemble& ensemble, const Verdict& verdict);
+
+/// The paths that were run, and not skipped.
+inline Count simulated_paths(const Tally::Totals& totals) { return totals.paths - totals.skipped; }
+inline Count out_of_budget_paths(const Tally::Totals& totals) {
+  return totals.unconverged - totals.at_horizon - totals.hopeless;
+}
+
+/// Guaranteed where that is proved, and otherwise what more than half of the paths do.
+Phase phase_of(const Proof& proof, const Tally::Totals& totals, const Tally::Radius& radius);
+
+/// Whether the exits contradict the proved bound. In a sweep of `cells` cells whose bounds are
 /// all true, the chance that any does is below 0.1%.
-bool violates(const Verdict& verdict, Count exited, Count paths, const Ensemble& ensemble,
-              Count cells);
+bool violates(const Proof& proof, Count exited, Count paths, const Ensemble& ensemble, Count cells);
 
 /// The exit probability from one ball at one η.
 struct ExitPoint {

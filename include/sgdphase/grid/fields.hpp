@@ -18,12 +18,12 @@ struct Cell {
   double r = not_a_number;
   double eta = not_a_number;
   double f0 = not_a_number;
+  double sharpness = not_a_number;
   Enclosure ball;
   Enclosed eta_max;
   CriticalEta critical;
   Tally::Totals totals;
-  double decay_rate = not_a_number;
-  double decay_rate_step_error = not_a_number;
+  Estimates estimates;
   Verdict verdict;
   Tally::Radius counts;
   ExitEstimate exit;
@@ -50,7 +50,7 @@ struct Field {
   Encoding encoding;
   double (*value)(const Cell&);
   const char* long_name;
-  bool PathSettings::*needs = nullptr;  ///< The key without which the field is left out.
+  bool (*needed)(const PathSettings&) = nullptr;  ///< Null if the field is always stored.
 };
 
 /// The fields of a sweep, in the order in which they are written.

@@ -28,7 +28,6 @@ double absolute_radius(const Axes& axes, Site site, double r);
 struct SiteInfo {
   double loss = 0;
   double sharpness = 0;
-  double infeasible_eta = 0;  ///< The largest absolute η of the grid that is too small to simulate.
 };
 
 /// Throws InputError for a site whose numbers do not fit a double.
@@ -42,10 +41,10 @@ class Grid : public GridSize {
   const Spec& spec() const { return spec_; }
   Site site(Count site) const { return site_at(spec_.grid, site); }
   double loss(Count site) const { return origins_[site].loss; }
+  double sharpness(Count site) const { return origins_[site].sharpness; }
   double radius(Count ball) const;
   double eta(Count ensemble) const;
   Ensemble ensemble(Count ensemble) const;
-  bool feasible(Count ensemble) const;
 
   Tally no_paths() const { return {spec_.paths, spec_.grid.r.size()}; }
   Count tally_words() const { return std::ssize(no_paths().words()); }
@@ -60,9 +59,6 @@ class Grid : public GridSize {
 
 /// Surveys every site in this process, from the end, where overflow is likeliest.
 Grid survey_alone(const Model& model, const Spec& spec);
-
-/// What the user should know before the sweep runs.
-std::vector<std::string> notes_on(const Grid& grid);
 
 /// How many items of `numbers` numbers each to hold in memory at a time.
 inline Count batch_size(Count numbers) { return std::max<Count>(1, (1 << 19) / numbers); }

@@ -32,7 +32,7 @@ struct Data {
   }
 };
 
-enum class Init { constant, random, gaussian, file };
+enum class Init { constant, random, gaussian, file, lecun, xavier, he, orthogonal, identity };
 
 /// The [model] section.
 struct ModelSettings {

@@ -7,6 +7,7 @@ namespace sgdphase {
 /// How many cells deserve a second look.
 struct Warnings {
   Count missing = 0;
+  Count skipped = 0;  ///< Ensembles.
   Count violations = 0;
   Count step_matters = 0;
   Count unreliable_rare = 0;
