@@ -45,12 +45,13 @@ class Looks {
 /// Richardson's estimate for an error of first order, which overstates one of second order.
 constexpr double error_per_change = -2;
 
-void add_step_error(const Tally::CheckRadius& changes, double checked, bool flow,
+void add_step_error(const Tally::CheckRadius& changes, double checked, bool deterministic,
                     ExitEstimate& exit) {
   const double net = changes.gained - changes.lost;
   exit.step_error = error_per_change * net / checked;
-  exit.step_matters = std::abs(exit.step_error) > exit_accuracy &&
-                      (flow || std::abs(net) > 3.5 * std::sqrt(changes.gained + changes.lost));
+  exit.step_matters =
+      std::abs(exit.step_error) > exit_accuracy &&
+      (deterministic || std::abs(net) > 3.5 * std::sqrt(changes.gained + changes.lost));
 }
 
 /// Student's limits for the logarithm of the replicas' mean, since their law is skewed.
@@ -72,11 +73,21 @@ void add_rare(const Tally::RareRadius& rare, ExitEstimate& exit) {
                       std::max(exit.rare_limits.upper, exit.rare)};
 }
 
+/// 95% limits on an event that `seen` paths had, and that `open` more might have gone on to have.
+Interval open_limits(Count seen, Count open, Count paths, const Ensemble& ensemble) {
+  return {exit_limits(seen, paths, ensemble, usual_risk).lower,
+          exit_limits(seen + open, paths, ensemble, usual_risk).upper};
+}
+
+Summary summary_of(const QuantileSketch& values) {
+  return {values.mean(), values.quantile(0.1), values.quantile(0.5), values.quantile(0.9)};
+}
+
 }  // namespace
 
 Interval exit_limits(Count exited, Count paths, const Ensemble& ensemble, double risk) {
   if (paths == 0) return {};
-  if (ensemble.eta == 0) return {1.0 * exited / paths, 1.0 * exited / paths};
+  if (ensemble.deterministic()) return {1.0 * exited / paths, 1.0 * exited / paths};
   const double precision = ensemble.settings.precision;
   return binomial_limits(exited, paths, precision > 0 ? Looks(precision).risk_of_each(risk) : risk);
 }
@@ -84,13 +95,21 @@ Interval exit_limits(Count exited, Count paths, const Ensemble& ensemble, double
 Estimates estimate(const Tally& tally, const Ensemble& ensemble) {
   Estimates estimates;
   estimates.exits.resize(tally.radii.size());
-  const Count paths = tally.totals.paths;
+  const Tally::Totals& totals = tally.totals;
+  const Count paths = totals.simulated();
   if (paths == 0) return estimates;
-  const bool flow = ensemble.eta == 0;
+  const bool deterministic = ensemble.deterministic();
+  estimates.convergence = 1.0 * totals.converged / paths;
+  estimates.convergence_limits =
+      open_limits(totals.converged, totals.stopped + totals.out_of_budget(), paths, ensemble);
+  if (tally.final_loss) estimates.final_loss = summary_of(*tally.final_loss);
+  if (tally.final_sharpness) estimates.final_sharpness = summary_of(*tally.final_sharpness);
+  if (tally.convergence_time) estimates.convergence_time = summary_of(*tally.convergence_time);
   const auto rate = [](const ExactSum& log_decay, const ExactSum& time) {
     return time.value() > 0 ? log_decay.value() / time.value() : not_a_number;
   };
-  estimates.decay_rate = rate(tally.totals.log_decay, tally.totals.time);
+  estimates.decay_rate = rate(totals.log_decay, totals.time);
+  estimates.final_rate = rate(totals.late_log_decay, totals.late_time);
   const Tally::Check check = tally.check.value_or(Tally::Check{});
   estimates.decay_rate_step_error =
       error_per_change *
@@ -99,9 +118,10 @@ Estimates estimate(const Tally& tally, const Ensemble& ensemble) {
   for (std::size_t k = 0; k < tally.radii.size(); ++k) {
     ExitEstimate& exit = estimates.exits[k];
     exit.probability = 1.0 * tally.radii[k].exited / paths;
-    exit.limits = exit_limits(tally.radii[k].exited, paths, ensemble, usual_risk);
-    if (check.paths > 0) add_step_error(tally.check_radii[k], check.paths, flow, exit);
-    if (ensemble.settings.rare && flow) {
+    exit.limits = open_limits(tally.radii[k].exited, tally.radii[k].open, paths, ensemble);
+    if (ensemble.settings.measure) exit.time = summary_of(tally.exit_times[k]);
+    if (check.paths > 0) add_step_error(tally.check_radii[k], check.paths, deterministic, exit);
+    if (ensemble.settings.rare && deterministic) {
       exit.rare = exit.probability;
       exit.rare_limits = exit.limits;
       exit.rare_reliable = true;
@@ -116,10 +136,15 @@ Count paths_wanted(const Tally& tally, const Ensemble& ensemble) {
   const PathSettings& settings = ensemble.settings;
   const Count paths = tally.totals.paths;
   if (paths >= settings.count) return paths;
-  if (settings.precision <= 0 || ensemble.eta == 0) return settings.count;
+  if (settings.precision <= 0 || ensemble.deterministic()) return settings.count;
+  const Count simulated = tally.totals.simulated();
+  const auto precise = [&](Count exits) {
+    const Interval limits = exit_limits(exits, simulated, ensemble, usual_risk);
+    return simulated == 0 || limits.upper - limits.lower <= 2 * settings.precision;
+  };
+  // More paths cannot close the gap that open ones leave, so each end of it is judged alone.
   const auto narrow = [&](const Tally::Radius& radius) {
-    const Interval limits = exit_limits(radius.exited, paths, ensemble, usual_risk);
-    return limits.upper - limits.lower <= 2 * settings.precision;
+    return precise(radius.exited) && precise(radius.exited + radius.open);
   };
   for (const Count look : Looks(settings.precision).counts()) {
     if (settings.rare && look < least_replicas * paths_per_replica) continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 namespace sgdphase {
 namespace {
@@ -14,6 +15,7 @@ int exponent_of(std::int64_t place) { return lowest_exponent + digit_bits * plac
 }  // namespace
 
 void ExactSum::add(double term, std::int64_t times) {
+  if (!std::isfinite(term)) throw std::logic_error("a sum was given a term that is not finite");
   if (term == 0 || times == 0) return;
   raise_to((std::ilogb(term) - lowest_exponent) / digit_bits);
   double rest = std::ldexp(term, -exponent_of(top_));

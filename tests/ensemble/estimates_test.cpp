@@ -77,5 +77,57 @@ TEST_CASE("limits stay valid and get narrow when an ensemble stops early") {
   }
 }
 
+TEST_CASE("open paths raise the upper limits, and do not keep an ensemble from stopping") {
+  const Ensemble ensemble{
+      .settings = {.count = 1'000'000, .precision = 0.02}, .site = {}, .eta = 1, .radii = {1}};
+  Tally tally(ensemble.settings, 1);
+  for (Count paths = 0; (paths = paths_wanted(tally, ensemble)) > tally.totals.paths;) {
+    tally.totals.paths = paths;
+    tally.radii[0].open = tally.totals.unconverged = paths / 2;
+    tally.totals.converged = paths - paths / 2;
+  }
+  CHECK(tally.totals.paths < 10'000);
+  const Estimates found = estimate(tally, ensemble);
+  CHECK(found.exits[0].probability == 0);
+  CHECK(found.exits[0].limits.lower == 0);
+  CHECK(std::abs(found.exits[0].limits.upper - 0.51) < 0.01);
+  CHECK(std::abs(found.convergence_limits.lower - 0.49) < 0.01);
+  CHECK(found.convergence_limits.upper == 1);
+}
+
+TEST_CASE("paths that were not simulated give no estimate") {
+  const Ensemble ensemble{.settings = {}, .site = {}, .eta = 1, .radii = {1}};
+  Tally tally(ensemble.settings, 1);
+  tally.totals.paths = tally.totals.skipped = 1000;
+  CHECK(std::isnan(estimate(tally, ensemble).exits[0].limits.upper));
+}
+
+TEST_CASE("measures survive merging and storing") {
+  const Ensemble ensemble{.settings = {.measure = true}, .site = {}, .eta = 1, .radii = {1, 2}};
+  const Tally none(ensemble.settings, 2);
+  Tally all = none;
+  for (int k = 0; k <= 100; ++k) {
+    Tally one = none;
+    one.totals.paths = 1;
+    one.totals.late_log_decay.add(3 * k);
+    one.totals.late_time.add(k);
+    one.final_loss.value().add(1e-9 * k);
+    one.final_sharpness.value().add(2 * k);
+    one.convergence_time.value().add(5 * k);
+    one.exit_times[1].add(7 * k);
+    Tally stored = none;
+    stored.assign(one.words());
+    all += stored;
+  }
+  CHECK(all.words().size() == none.words().size());
+  const Estimates found = estimate(all, ensemble);
+  CHECK(found.final_rate == 3);
+  CHECK(found.final_loss.q10 / 1e-8 == doctest::Approx(1).epsilon(1e-4));
+  CHECK(found.final_sharpness.median == doctest::Approx(100).epsilon(1e-4));
+  CHECK(found.convergence_time.q90 == doctest::Approx(450).epsilon(1e-4));
+  CHECK(std::isnan(found.exits[0].time.mean));
+  CHECK(found.exits[1].time.mean == 350);
+}
+
 }  // namespace
 }  // namespace sgdphase

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <random>
+#include <stdexcept>
 
 namespace sgdphase {
 namespace {
@@ -34,6 +35,12 @@ TEST_CASE("an exact sum is accurate and has the same bits in any order and group
     using Words = std::array<std::int64_t, sizeof(ExactSum) / 8>;
     CHECK(std::bit_cast<Words>(merged) == std::bit_cast<Words>(in_order));
   }
+}
+
+TEST_CASE("an exact sum refuses a term that is not finite") {
+  ExactSum sum;
+  CHECK_THROWS_AS(sum.add(HUGE_VAL), std::logic_error);
+  CHECK_THROWS_AS(sum.add(std::nan("")), std::logic_error);
 }
 
 }  // namespace

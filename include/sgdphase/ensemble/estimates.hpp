@@ -17,7 +17,7 @@ struct Summary {
 /// What the paths say about one radius. NaN where the settings do not ask for a value.
 struct ExitEstimate {
   double probability = not_a_number;
-  Interval limits;  ///< 95%.
+  Interval limits;  ///< 95%. The upper one counts open paths as exits.
   /// paths.check: the estimated error of `probability` from the step.
   double step_error = not_a_number;
   bool step_matters = false;
@@ -29,6 +29,9 @@ struct ExitEstimate {
 };
 
 struct Estimates {
+  double convergence = not_a_number;  ///< The share of paths seen to converge.
+  /// 95%. The upper one counts paths that were stopped or ran out of budget as converged.
+  Interval convergence_limits;
   double decay_rate = not_a_number;
   double decay_rate_step_error = not_a_number;  ///< paths.check; relative.
   Summary final_loss;                           ///< paths.measure or paths.horizon.
@@ -40,8 +43,8 @@ struct Estimates {
 
 Estimates estimate(const Tally& tally, const Ensemble& ensemble);
 
-/// Limits on the exit probability at one radius that miss it with probability at most `risk`,
-/// under the ensemble's stopping rule.
+/// Limits on the probability of an event, such as an exit, that miss it with probability at most
+/// `risk` under the ensemble's stopping rule.
 Interval exit_limits(Count exited, Count paths, const Ensemble& ensemble, double risk);
 
 /// Given the tally of paths 0 to n − 1, the number of paths to have before asking again. It is n

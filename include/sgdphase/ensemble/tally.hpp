@@ -6,6 +6,7 @@
 
 #include "sgdphase/ensemble/settings.hpp"
 #include "sgdphase/numeric/exact_sum.hpp"
+#include "sgdphase/numeric/quantile_sketch.hpp"
 
 namespace sgdphase {
 
@@ -23,6 +24,11 @@ struct Tally {
     Count steps = 0;
     ExactSum log_decay;  ///< Σ log(f0/f_end) over converged paths.
     ExactSum time;       ///< Σ t_end over converged paths.
+    /// The same two over the late part of converged paths, which only paths.measure asks for.
+    ExactSum late_log_decay, late_time;
+
+    Count simulated() const { return paths - skipped; }
+    Count out_of_budget() const { return unconverged - at_horizon - hopeless; }
   };
   struct Radius {
     Count exited = 0;
@@ -52,6 +58,11 @@ struct Tally {
   std::optional<Check> check;
   std::vector<CheckRadius> check_radii;
   std::vector<RareRadius> rare_radii;
+  /// With paths.measure or a horizon, over the paths that neither diverged nor were stopped.
+  std::optional<QuantileSketch> final_loss;
+  std::optional<QuantileSketch> final_sharpness;   ///< With paths.measure, over the same paths.
+  std::optional<QuantileSketch> convergence_time;  ///< With paths.measure.
+  std::vector<QuantileSketch> exit_times;          ///< With paths.measure, one a radius.
 
   /// No paths yet.
   Tally(const PathSettings& settings, std::size_t radius_count);

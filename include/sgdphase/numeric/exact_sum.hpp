@@ -11,6 +11,7 @@ namespace sgdphase {
 /// four highest places that any term reaches are kept: at least 72 bits of the largest term.
 class ExactSum {
  public:
+  /// Throws std::logic_error for an infinity or a NaN.
   void add(double term, std::int64_t times = 1);
   ExactSum& operator+=(const ExactSum& other);
   double value() const;
