@@ -1,10 +1,14 @@
 #include "sgdphase/config/samples.hpp"
 
+#include <Eigen/QR>
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "sgdphase/config/limits.hpp"
+#include "sgdphase/problem/drawn_inputs.hpp"
 #include "sgdphase/problem/input_error.hpp"
 #include "sgdphase/problem/input_law.hpp"
 
@@ -32,13 +36,15 @@ Count standardize_columns(SampleRows X) {
 }
 
 /// A column on a far smaller scale than the others would pass for rounding, and be left out of S.
-void check_column_scales(const Matrix& S, Count rank) {
+void check_column_scales(const Matrix& S, Count rank, bool drawn) {
   if (rank == S.rows()) return;
   const Vector unit = (S.diagonal().array() > 0).select(S.diagonal().array().rsqrt(), 0);
   if (positive_spectrum(unit.asDiagonal() * S * unit.asDiagonal()).values.size() > rank) {
     throw InputError(
-        "data.file: the columns' scales differ too much for a double to resolve the smaller ones. "
-        "Set data.standardize = true");
+        drawn ? "data.spectrum and data.decay: the inputs' scales differ too much for a double to "
+                "resolve the smaller ones in the table that data.samples draws"
+              : "data.file: the columns' scales differ too much for a double to resolve the "
+                "smaller ones. Set data.standardize = true");
   }
 }
 
@@ -53,23 +59,65 @@ Vector least_squares(const SampleRows& X, const Vector& labels, const Spectrum& 
   return beta;
 }
 
-/// Refuses labels that break Assumption 2, unless their fit is asked for.
-void judge_fit(Draft& draft, const Vector& labels, const Vector& fit) {
-  const double misfit = (labels - fit).squaredNorm();
-  const bool exact = draft.table.labels == Labels::exact;
-  if (exact && misfit <= square(rounding_misfit) * labels.squaredNorm()) return;
+/// S cannot tell nearly dependent columns from dependent ones, so the fit leaves their difference
+/// out. That is right unless the labels lie in it, which a factorisation of X itself can show.
+void check_near_dependence(const SampleRows& X, const Vector& residuals) {
+  Eigen::ColPivHouseholderQR<Matrix> qr(X);
+  qr.setThreshold(1e-12);
+  Vector change = (qr.householderQ().adjoint() * residuals).head(qr.rank());
+  if (2 * change.squaredNorm() < residuals.squaredNorm()) return;
+  qr.matrixR()
+      .topLeftCorner(qr.rank(), qr.rank())
+      .triangularView<Eigen::Upper>()
+      .solveInPlace(change);
+  std::vector<int> inputs;
+  for (Count k = 0; k < change.size(); ++k) {
+    if (std::abs(change[k]) >= 0.01 * change.lpNorm<Eigen::Infinity>()) {
+      inputs.push_back(qr.colsPermutation().indices()[k] + 1);
+    }
+  }
+  std::ranges::sort(inputs);
+  throw InputError(fmt::format(
+      "data.file: input columns {} are nearly dependent, and the labels follow what is left of "
+      "them, which is too small for a double to resolve. Replace one of them by that remainder, "
+      "scaled up",
+      fmt::join(inputs, ", ")));
+}
+
+/// The share of the labels' variance that the residuals hold, for a message.
+std::string unexplained_share(const TableSettings& table, const Vector& labels,
+                              const Vector& residuals) {
+  const double misfit = residuals.squaredNorm();
   const double variance = (labels.array() - labels.mean()).square().sum();
   const double share = misfit == 0 ? 0 : misfit / (variance > 0 ? variance : labels.squaredNorm());
-  const std::string loss = fmt::format(
-      "discards {:.3g}% of the variance of {}{}", std::min(100 * share, 100.0), draft.table.target,
-      draft.table.standardize ? "" : " (it has no intercept; data.standardize = true centres)");
-  if (exact) {
+  return fmt::format(
+      "{:.3g}% of the variance of {}{}", std::min(100 * share, 100.0), table.target,
+      table.standardize ? "" : " (it has no intercept; data.standardize = true centres)");
+}
+
+/// Sets β* to the labels' fit. Refuses labels that break Assumption 2, unless data.labels says
+/// what to do with them.
+void fit_labels(Draft& draft, const SampleRows& X, const Spectrum& S) {
+  const Vector labels = as_vector(draft.data.labels);
+  const Vector beta = least_squares(X, labels, S);
+  draft.data.beta.assign(beta.begin(), beta.end());
+  const Vector residuals = labels - X * beta;
+  const bool linear = residuals.stableNorm() <= rounding_misfit * labels.stableNorm();
+  if (!linear && S.values.size() < X.cols()) check_near_dependence(X, residuals);
+  const std::string share = unexplained_share(draft.table, labels, residuals);
+  if (draft.table.labels == Labels::fitted) {
+    draft.notes.push_back("data.labels = fitted: the least-squares fit discards " + share);
+  } else if (!linear && draft.table.labels == Labels::raw) {
+    draft.data.misfit = residuals.squaredNorm() / X.rows();
+    draft.notes.push_back(fmt::format("data.labels = raw: the least possible loss is {:.6g}, {}",
+                                      draft.data.misfit, share));
+  } else if (!linear) {
     throw InputError(
         "data.target: no linear network fits these labels, which breaks Assumption 2. "
-        "data.labels = fitted uses their least-squares fit instead, which " +
-        loss);
+        "data.labels = raw keeps them, and needs paths.horizon. "
+        "data.labels = fitted uses their least-squares fit instead, which discards " +
+        share);
   }
-  draft.notes.push_back("data.labels = fitted: the least-squares fit " + loss);
 }
 
 void complete_samples(Draft& draft) {
@@ -89,17 +137,12 @@ void complete_samples(Draft& draft) {
     if (range.values.size() == 0) {
       throw InputError("data.file: every input is 0, so there is nothing to learn");
     }
-    check_column_scales(S, range.values.size());
-    if (has_target) {
-      const Vector labels = as_vector(data.labels);
-      const Vector beta = least_squares(X, labels, range);
-      judge_fit(draft, labels, X * beta);
-      data.beta.assign(beta.begin(), beta.end());
-    }
+    check_column_scales(S, range.values.size(), draft.law.samples > 0);
+    if (has_target) fit_labels(draft, X, range);
   } else if (draft.table.labels == Labels::fitted) {
     draft.notes.emplace_back("data.labels = fitted is for the linear network only, and is ignored");
   }
-  if (data.beta.empty()) return;
+  if (data.beta.empty() || data.misfit > 0) return;
   const Vector labels = X * as_vector(data.beta);
   data.labels.assign(labels.begin(), labels.end());
 }
@@ -119,6 +162,19 @@ void complete_spectrum(Draft& draft) {
   const auto [least, most] = std::ranges::minmax(spectrum);
   if (most == 0) throw InputError("data.spectrum: every value is 0, so there is nothing to learn");
   draft.resolved["data.spectrum"] = list_text(least == most ? std::vector{most} : spectrum);
+  for (int i = 0; double& value : spectrum) value *= std::pow(++i, -draft.law.decay);
+}
+
+/// Replaces the built-in law by a table that is drawn from it.
+void draw_table(Data& data, const LawSettings& law) {
+  if (law.samples > most_table_numbers / data.dim) {
+    throw InputError(fmt::format(
+        "data.samples: {} rows of {} inputs are more than the {} numbers that a table may hold",
+        law.samples, data.dim, most_table_numbers));
+  }
+  data.inputs = drawn_inputs(data.law, data.spectrum, law.samples, law.seed);
+  data.law = Law::file;
+  data.spectrum.clear();
 }
 
 }  // namespace
@@ -133,6 +189,7 @@ void complete_data(Draft& draft) {
     check_length("data.beta", data.beta, data);
     draft.resolved["data.beta"] = list_text(data.beta);
   }
+  if (draft.law.samples > 0) draw_table(data, draft.law);
   if (data.law == Law::file) complete_samples(draft);
 }
 

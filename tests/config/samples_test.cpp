@@ -7,6 +7,8 @@
 #include <random>
 
 #include "refusal.hpp"
+#include "sgdphase/config/limits.hpp"
+#include "sgdphase/problem/input_law.hpp"
 
 namespace sgdphase {
 namespace {
@@ -61,6 +63,67 @@ TEST_CASE("labels off every line are refused, or fitted with a report") {
   complete_data(draft);
   check_entries(draft.data.labels, {-1.5, 0, 1.5});
   CHECK(draft.notes.at(0).find("discards 25% of the variance") != std::string::npos);
+}
+
+TEST_CASE("raw labels are kept, beside their fit and its mean squared error") {
+  Draft draft = draft_with_samples(1, {-1, 0, 1}, {-1, -1, 2});
+  draft.table.labels = Labels::raw;
+  Draft linear = draft;
+  complete_data(draft);
+  CHECK(draft.data.labels == std::vector<double>{-1, -1, 2});
+  check_entries(draft.data.beta, {1.5});
+  CHECK(draft.data.misfit == doctest::Approx(0.5));
+  linear.data.labels = {-0.333333, 0, 0.333334};
+  complete_data(linear);
+  CHECK(linear.data.misfit == 0);
+}
+
+TEST_CASE("nearly dependent columns are named if the labels lie in their difference") {
+  const std::vector<double> inputs{1,  1,  1 + 1e-7,  -1, 1, -1 + 1e-7, 1, -1, 1 - 1e-7,
+                                   -1, -1, -1 - 1e-7, 0,  0, 1e-7,      0, 0,  -1e-7};
+  Draft draft = draft_with_samples(3, inputs, {1, -1, 1, -1, 1, -1});
+  check_refusal([&] { complete_data(draft); }, "columns 1, 3 are nearly dependent");
+  Draft unrelated = draft_with_samples(3, inputs, {1, 1, 1, 1, 1, 1});
+  check_refusal([&] { complete_data(unrelated); }, "no linear network fits");
+}
+
+TEST_CASE("a decay multiplies the spectrum, and leaves its key as it was given") {
+  Draft draft;
+  draft.data.dim = 3;
+  draft.data.spectrum = {36};
+  draft.law.decay = 2;
+  complete_data(draft);
+  check_entries(draft.data.spectrum, {36, 9, 4});
+  CHECK(draft.resolved["data.spectrum"] == "36");
+}
+
+TEST_CASE("a drawn table has the moments of its law, and depends only on its seed") {
+  for (const Law law : {Law::sphere, Law::ball, Law::gaussian, Law::rademacher}) {
+    Draft given;
+    given.data.law = law;
+    given.data.dim = 3;
+    given.data.spectrum = {4, 1, 0.25};
+    given.data.beta = {1, 0, -2};
+    const auto drawn = [&](Count samples, std::uint64_t seed) {
+      Draft draft = given;
+      draft.law = {.samples = samples, .seed = seed};
+      complete_data(draft);
+      return draft.data;
+    };
+    const Data table = drawn(40'000, 1);
+    REQUIRE(table.law == Law::file);
+    CHECK(table.labels[5] == doctest::Approx(table.input(5)[0] - 2 * table.input(5)[2]));
+    const Eigen::Map<const RowMatrix> X(table.inputs.data(), table.samples(), 3);
+    const RowMatrix U = X * Eigen::Vector3d(0.5, 1, 2).asDiagonal();
+    CHECK(U.colwise().mean().norm() < 0.02);
+    CHECK((second_moment(U) - Matrix::Identity(3, 3)).norm() < 0.04);
+    // E‖U‖⁴ = Tr noise(I) + d.
+    const double fourth = InputLaw(given.data).noise(Matrix::Identity(3, 3)).trace() + 3;
+    CHECK(U.rowwise().squaredNorm().cwiseAbs2().mean() == doctest::Approx(fourth).epsilon(0.03));
+    CHECK(std::ranges::equal(drawn(20, 1).inputs, std::span(table.inputs).first(60)));
+    CHECK(drawn(20, 2).inputs != drawn(20, 1).inputs);
+    check_refusal([&] { drawn(most_table_numbers, 1); }, "data.samples");
+  }
 }
 
 TEST_CASE("labels that were rounded to six digits count as exact") {

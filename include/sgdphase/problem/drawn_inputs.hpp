@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sgdphase/problem/setup.hpp"
+
+namespace sgdphase {
+
+/// Rows from a built-in law with S = diag(spectrum), one after another. A longer table with the
+/// same seed begins with the shorter one.
+std::vector<double> drawn_inputs(Law law, std::span<const double> spectrum, Count rows,
+                                 std::uint64_t seed);
+
+}  // namespace sgdphase
