@@ -8,11 +8,8 @@
 #include <stdexcept>
 
 namespace sgdphase::hdf5 {
-namespace {
 
-/// Passes on the result of an HDF5 call, or throws with the deepest cause that HDF5 recorded.
-template <class Result>
-Result checked(Result result) {
+std::int64_t checked(std::int64_t result) {
   if (result >= 0) return result;
   std::string cause = "unknown error";
   const auto keep_deepest = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
@@ -22,6 +19,15 @@ Result checked(Result result) {
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_deepest, &cause);
   std::erase(cause, '\n');
   throw std::runtime_error("HDF5: " + cause);
+}
+
+namespace {
+
+hid_t new_text_type() {
+  const hid_t type = checked(H5Tcopy(H5T_C_S1));
+  checked(H5Tset_size(type, H5T_VARIABLE));
+  checked(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
 }
 
 hid_t native_type(Type type) {
@@ -44,6 +50,13 @@ hid_t new_file_access() {
 
 constexpr unsigned creation_order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
 
+hid_t new_variable_creation() {
+  const hid_t creation = checked(H5Pcreate(H5P_DATASET_CREATE));
+  checked(H5Pset_attr_creation_order(creation, creation_order));
+  checked(H5Pset_obj_track_times(creation, false));
+  return creation;
+}
+
 std::string name_of_object(hid_t object) {
   std::string path(checked(H5Iget_name(object, nullptr, 0)), '\0');
   H5Iget_name(object, path.data(), path.size() + 1);
@@ -57,9 +70,9 @@ void initialise() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Object::Id::Id(std::int64_t id) : id_(checked(id)) {}
+Id::Id(std::int64_t id) : id_(checked(id)) {}
 
-Object::Id::~Id() {
+Id::~Id() {
   if (id_ != 0) H5Idec_ref(id_);
 }
 
@@ -93,9 +106,7 @@ std::vector<double> Object::numbers(const std::string& attribute) const {
 }
 
 void Object::set(const std::string& attribute, const std::string& text) {
-  const Id type(H5Tcopy(H5T_C_S1));
-  checked(H5Tset_size(type, H5T_VARIABLE));
-  checked(H5Tset_cset(type, H5T_CSET_UTF8));
+  const Id type(new_text_type());
   const Id space(H5Screate(H5S_SCALAR));
   const Id stored(H5Acreate2(id_, attribute.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT));
   const char* letters = text.c_str();
@@ -119,6 +130,45 @@ Variable::Variable(std::int64_t id) : Object(id) {
 
 Count Variable::size() const {
   return std::accumulate(shape_.begin(), shape_.end(), Count{1}, std::multiplies());
+}
+
+std::vector<std::string> Variable::axes() const {
+  std::vector<std::string> names(shape_.size());
+  if (checked(H5DSis_scale(id_)) > 0 && names.size() == 1) return {name_of_object(id_)};
+  const auto keep_name = [](hid_t, unsigned, hid_t scale, void* name) -> herr_t {
+    *static_cast<std::string*>(name) = name_of_object(scale);
+    return 1;
+  };
+  for (unsigned k = 0; k < names.size(); ++k) {
+    checked(H5DSiterate_scales(id_, k, nullptr, keep_name, &names[k]));
+  }
+  return names;
+}
+
+Type Variable::type() const {
+  const Id stored(H5Dget_type(id_));
+  if (H5Tget_class(stored) == H5T_FLOAT) return Type::real;
+  if (H5Tget_class(stored) != H5T_INTEGER) return Type::text;
+  return H5Tget_size(stored) == 1 ? Type::flag : Type::count;
+}
+
+bool Variable::is_contiguous() const {
+  return H5Pget_layout(Id(H5Dget_create_plist(id_))) == H5D_CONTIGUOUS;
+}
+
+std::vector<std::string> Variable::read_words() const {
+  const Id type(H5Dget_type(id_));
+  if (checked(H5Tis_variable_str(type)) == 0) {
+    throw std::runtime_error(name_of_object(id_) + " does not hold words");
+  }
+  std::vector<char*> letters(size());
+  checked(H5Dread(id_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, letters.data()));
+  std::vector<std::string> words;
+  for (char* const word : letters) {
+    words.emplace_back(word != nullptr ? word : "");
+    H5free_memory(word);
+  }
+  return words;
 }
 
 /// Covers a range of positions with boxes that are each contiguous in the file. MPI-IO would serve
@@ -208,9 +258,7 @@ Variable File::add_array(const std::string& name, const std::string& long_name, 
                          const std::vector<Count>& shape, double fill) {
   const std::vector<hsize_t> extent(shape.begin(), shape.end());
   const Id space(H5Screate_simple(static_cast<int>(extent.size()), extent.data(), nullptr));
-  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
-  checked(H5Pset_attr_creation_order(creation, creation_order));
-  checked(H5Pset_obj_track_times(creation, false));
+  const Id creation(new_variable_creation());
   checked(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
   checked(H5Pset_fill_time(creation, H5D_FILL_TIME_ALLOC));
   checked(H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &fill));
@@ -224,6 +272,21 @@ Variable File::add_axis(const std::string& name, const std::string& long_name, T
                         const std::vector<double>& values) {
   Variable axis = add_array(name, long_name, type, {std::ssize(values)}, 0);
   axis.write(0, values);
+  checked(H5DSset_scale(axis.id_, name.c_str()));
+  return axis;
+}
+
+Variable File::add_axis(const std::string& name, const std::string& long_name,
+                        const std::vector<std::string>& words) {
+  const hsize_t size = words.size();
+  const Id type(new_text_type());
+  Variable axis(H5Dcreate2(id_, name.c_str(), type, Id(H5Screate_simple(1, &size, nullptr)),
+                           H5P_DEFAULT, Id(new_variable_creation()), H5P_DEFAULT));
+  std::vector<const char*> letters;
+  letters.reserve(size);
+  for (const std::string& word : words) letters.push_back(word.c_str());
+  checked(H5Dwrite(axis.id_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, letters.data()));
+  axis.set("long_name", long_name);
   checked(H5DSset_scale(axis.id_, name.c_str()));
   return axis;
 }

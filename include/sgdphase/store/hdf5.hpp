@@ -19,11 +19,27 @@ namespace sgdphase::hdf5 {
 /// to write. Opening a file calls this. So must whoever starts MPI, beforehand.
 void initialise();
 
-enum class Type { real, count, flag };
+/// Passes on the result of a call to the HDF5 library, or throws with the cause of its failure.
+std::int64_t checked(std::int64_t result);
+
+/// Owns an HDF5 identifier of any kind.
+class Id {
+ public:
+  explicit Id(std::int64_t id);
+  Id(Id&& other) noexcept : id_(std::exchange(other.id_, 0)) {}
+  ~Id();
+  operator std::int64_t() const { return id_; }
+
+ private:
+  std::int64_t id_;
+};
+
+enum class Type { real, count, flag, text };
 
 /// A file or a variable: something that has attributes. It closes itself.
 class Object {
  public:
+  const Id& id() const { return id_; }
   bool has_attribute(const std::string& name) const;
   std::string text(const std::string& attribute) const;
   std::vector<double> numbers(const std::string& attribute) const;
@@ -31,18 +47,6 @@ class Object {
   void set(const std::string& attribute, Type type, const std::vector<double>& numbers);
 
  protected:
-  /// Owns an HDF5 identifier of any kind.
-  class Id {
-   public:
-    explicit Id(std::int64_t id);
-    Id(Id&& other) noexcept : id_(std::exchange(other.id_, 0)) {}
-    ~Id();
-    operator std::int64_t() const { return id_; }
-
-   private:
-    std::int64_t id_;
-  };
-
   explicit Object(std::int64_t id) : id_(id) {}
   Id id_;
 };
@@ -52,6 +56,13 @@ class Variable : public Object {
  public:
   const std::vector<Count>& shape() const { return shape_; }
   Count size() const;
+  /// The path of the axis of each dimension, from the root; empty for a dimension without one.
+  std::vector<std::string> axes() const;
+  /// Any integer of one byte is a flag, and whatever is not a number is text.
+  Type type() const;
+  /// Only such a variable can be written by several ranks. A compressed one is not.
+  bool is_contiguous() const;
+  std::vector<std::string> read_words() const;
 
   template <class T>
   std::vector<T> read(Count first, Count count) const;
@@ -87,6 +98,8 @@ class File : public Object {
 
   Variable add_axis(const std::string& name, const std::string& long_name, Type type,
                     const std::vector<double>& values);
+  Variable add_axis(const std::string& name, const std::string& long_name,
+                    const std::vector<std::string>& words);
   /// Allocated and filled at once, so that writing to it changes no metadata. No axes: a scalar.
   Variable add_variable(const std::string& name, const std::string& long_name, Type type,
                         const std::vector<std::string>& axes, double fill);
