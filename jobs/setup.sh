@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(g++ cmake ninja-build python3-venv openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
-  libeigen3-dev libboost-program-options-dev libboost-math-dev libxsimd-dev libfmt-dev libcsv-dev
+  libeigen3-dev libboost-program-options-dev libboost-math-dev libxsimd-dev libfmt-dev
   nlohmann-json3-dev)
 python_package=apps/plot
 options=()

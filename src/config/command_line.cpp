@@ -1,7 +1,6 @@
 #include "sgdphase/config/command_line.hpp"
 
 #include <boost/program_options/parsers.hpp>
-#include <fmt/core.h>
 
 #include "sgdphase/config/text.hpp"
 
@@ -23,9 +22,9 @@ boost::program_options::variables_map parse_arguments(
     for (const auto& option : options.options()) names.push_back(option->long_name());
     const std::string typed = error.get_option_name();
     const std::size_t start = std::min(typed.find_first_not_of('-'), typed.size());
-    throw InputError(
-        fmt::format("unknown option {}; the nearest is --{}", excerpt(typed),
-                    nearest_word(typed.substr(start, typed.find('=') - start), names)));
+    const auto nearest = nearest_word(typed.substr(start, typed.find('=') - start), names);
+    throw InputError("unknown option " + excerpt(typed) +
+                     (nearest ? "; the nearest is --" + *nearest : "; --help lists the options"));
   } catch (const po::too_many_positional_options_error&) {
     throw InputError(
         "too many arguments. A value with spaces needs quotes, as in --grid.r '0.1, 0.2'");

@@ -1,9 +1,9 @@
 #include "sgdphase/config/csv_rows.hpp"
 
-#include <csv.h>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/spirit/home/x3.hpp>
 
 #include <algorithm>
-#include <new>
 
 #include "sgdphase/config/table_cell.hpp"
 #include "sgdphase/config/text.hpp"
@@ -16,73 +16,64 @@ Count CsvRow::filled() const {
   return count;
 }
 
-CsvRows::CsvRows(std::istream& text, char separator)
-    : lines_(text), separator_(separator), parser_(new csv_parser, [](csv_parser* parser) {
-        csv_free(parser);
-        delete parser;
-      }) {
-  csv_init(parser_.get(), CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
-  csv_set_delim(parser_.get(), separator);
-  csv_set_blk_size(parser_.get(), 1 << 16);
+bool CsvRow::counts_columns() const {
+  Count next = 0;
+  const auto in_turn = [&](const auto& f) { return !is_number(f) || f == std::to_string(next++); };
+  return std::ranges::all_of(fields, in_turn) && next > 0;
+}
+
+CsvRows::CsvRows(std::istream& text, char separator, Count skip)
+    : lines_(text), separator_(separator) {
   text.clear();
   if (!text.seekg(0)) throw InputError("a table must be a file, not a pipe");
+  while (lines_.number() < skip && lines_.next()) continue;
 }
 
 const CsvRow* CsvRows::next() {
   while (const auto line = lines_.next()) {
-    parse_row(*line);
+    row_.line = lines_.number();
+    row_.text = *line;
+    const std::string_view start = trimmed(*line);
+    row_.comment =
+        start.starts_with('#') && !is_missing(start.substr(0, start.find_first_of(",;\t| ")));
+    row_.open_quote = !split() && !row_.comment;
+    // A quoted field may span lines, and then the row ends where its quotes pair up.
+    constexpr int max_lines = 1000;
+    Count quotes = row_.open_quote ? std::ranges::count(row_.text, '"') : 0;
+    for (int count = 0; quotes % 2 == 1 && count < max_lines; ++count) {
+      const std::string_view more = lines_.next().value_or("");
+      row_.text.append("\n").append(more);
+      quotes += std::ranges::count(more, '"');
+      if (quotes % 2 == 0) row_.open_quote = !split();
+    }
     // A lone "" is how a table of one column shows a missing value.
     if (row_.filled() > 0 || row_.open_quote || row_.text == "\"\"") return &row_;
   }
   return nullptr;
 }
 
-void CsvRows::parse_row(std::string_view first_line) {
-  row_.line = lines_.number();
-  row_.text = first_line;
-  const std::string_view start = trimmed(row_.text);
-  row_.comment =
-      start.starts_with('#') && !is_missing(start.substr(0, start.find_first_of(",;\t| ")));
-  field_count_ = 0;
-  row_ended_ = false;
-  feed(row_.comment ? start.substr(1) : first_line);
-  // A quoted field may span lines. With an odd number of quotes it has swallowed rows instead.
-  constexpr int most_lines = 1000;
-  Count quotes = row_ended_ ? 0 : std::ranges::count(row_.text, '"');
-  while (!row_ended_ && !row_.comment && lines_.number() < row_.line + most_lines) {
-    const auto line = lines_.next();
-    if (!line) break;
-    quotes += std::ranges::count(*line, '"');
-    feed(*line);
-  }
-  row_.open_quote = !row_.comment && (!row_ended_ || quotes % 2 == 1);
-  if (!row_ended_) csv_fini(parser_.get(), on_field, on_row_end, this);
-  row_.fields.resize(field_count_);
-}
-
-void CsvRows::feed(std::string_view line) {
-  std::string spaced;
-  if (separator_ == ' ' && line.find('\t') != line.npos) {
-    std::ranges::replace(spaced = line, '\t', ' ');
-    line = spaced;
-  }
-  for (const std::string_view part : {line, std::string_view("\n")}) {
-    const auto parsed =
-        csv_parse(parser_.get(), part.data(), part.size(), on_field, on_row_end, this);
-    if (parsed < part.size()) throw std::bad_alloc();
-  }
-}
-
-void CsvRows::on_field(void* field, std::size_t size, void* self) {
-  CsvRows& rows = *static_cast<CsvRows*>(self);
-  if (field == nullptr && rows.separator_ == ' ') return;
-  std::vector<std::string>& fields = rows.row_.fields;
-  if (rows.field_count_ == fields.size()) fields.emplace_back();
-  fields[rows.field_count_++] = trimmed({static_cast<const char*>(field), size});
-}
-
-void CsvRows::on_row_end(int /*terminator*/, void* self) {
-  static_cast<CsvRows*>(self)->row_ended_ = true;
+/// The grammar of RFC 4180, with spaces around fields. False if a quote is left open.
+bool CsvRows::split() {
+  namespace x3 = boost::spirit::x3;
+  if (separator_ == ' ') std::ranges::replace(row_.text, '\t', ' ');
+  std::string_view text = separator_ == ' ' ? trimmed(row_.text) : row_.text;
+  if (row_.comment) text.remove_prefix(text.find('#') + 1);
+  std::size_t count = 0;
+  const auto store = [&](const auto& context) {
+    const std::string_view field = trimmed({_attr(context).begin(), _attr(context).end()});
+    if (count == row_.fields.size()) row_.fields.emplace_back();
+    const bool in_quotes = field.starts_with('"') && field.ends_with('"');
+    row_.fields[count] = in_quotes ? trimmed(field.substr(1, field.size() - 2)) : field;
+    if (in_quotes) boost::replace_all(row_.fields[count], "\"\"", "\"");
+    ++count;
+  };
+  const auto quoted = '"' >> *(~x3::lit('"') | "\"\"") >> '"';
+  const auto field = *x3::lit(' ') >> x3::raw[(quoted | !x3::lit('"')) >> *~x3::lit(separator_)];
+  const char* position = text.data();
+  const char* const end = position + text.size();
+  const bool parsed = x3::parse(position, end, field[store] % separator_);
+  row_.fields.resize(count);
+  return parsed && position == end;
 }
 
 }  // namespace sgdphase

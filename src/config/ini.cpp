@@ -1,12 +1,7 @@
 #include "sgdphase/config/ini.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/program_options/options_description.hpp>
-#include <boost/program_options/parsers.hpp>
 #include <fmt/core.h>
-
-#include <algorithm>
-#include <sstream>
 
 #include "sgdphase/config/text.hpp"
 #include "sgdphase/config/text_file.hpp"
@@ -36,19 +31,6 @@ std::string_view without_comment(std::string_view line) {
   return line;
 }
 
-/// Boost parses one line at a time, so that every entry knows its line. It cuts a value at any #,
-/// so those that are left pass through it as NUL, which no text file holds.
-IniEntry parse_assignment(const std::string& section, std::string line, const std::string& place) {
-  namespace po = boost::program_options;
-  std::ranges::replace(line, '#', '\0');
-  std::istringstream stream(section + '\n' + line);
-  const po::options_description none;
-  const po::option option = po::parse_config_file(stream, none, true).options.at(0);
-  std::string value = option.value.at(0);
-  std::ranges::replace(value, '\0', '#');
-  return {place, option.string_key, value};
-}
-
 }  // namespace
 
 std::vector<IniEntry> ini_entries(std::istream& text, const std::string& file_name) {
@@ -61,10 +43,11 @@ std::vector<IniEntry> ini_entries(std::istream& text, const std::string& file_na
     if (line.empty()) continue;
     const std::string place = fmt::format("{}, line {}", file_name, lines.number());
     if (line.starts_with('[') && line.ends_with(']')) {
-      section = fmt::format("[{}]", trimmed(line.substr(1, line.size() - 2)));
-      std::ranges::replace(section, '#', ' ');
+      section = trimmed(line.substr(1, line.size() - 2));
+      if (!section.empty()) section += '.';
     } else if (const std::size_t equals = line.find('='); equals != line.npos && equals > 0) {
-      entries.push_back(parse_assignment(section, std::string(line), place));
+      entries.push_back({place, section + std::string(trimmed(line.substr(0, equals))),
+                         std::string(trimmed(line.substr(equals + 1)))});
     } else {
       throw InputError(fmt::format("{}: {} is neither [section], key = value nor a # comment",
                                    place, excerpt(line)));

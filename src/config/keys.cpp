@@ -254,8 +254,9 @@ const Key& key_named(std::string_view name) {
     if (lowercase(key.name) == lowercase(name)) return key;
     names.push_back(key.name);
   }
-  throw InputError(
-      fmt::format("unknown key {}; the nearest is {}", excerpt(name), nearest_word(name, names)));
+  const auto nearest = nearest_word(name, names);
+  throw InputError("unknown key " + excerpt(name) +
+                   (nearest ? "; the nearest is " + *nearest : "; sgdphase --help lists the keys"));
 }
 
 bool is_network(std::string_view kind) {

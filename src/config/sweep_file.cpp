@@ -8,6 +8,7 @@
 #include "sgdphase/config/table.hpp"
 #include "sgdphase/config/text.hpp"
 #include "sgdphase/config/text_file.hpp"
+#include "sgdphase/config/weights.hpp"
 
 namespace sgdphase {
 namespace {
@@ -175,11 +176,15 @@ Spec read_sweep(const std::filesystem::path& file,
       read_named_file("data.file", draft.table.file,
                       [&](std::istream& text) { read_table(text, draft); });
     }
-    if (draft.model.init == Init::file) {
-      read_named_file("model.weights", draft.weights_file,
-                      [&](std::istream& text) { draft.model.weights = read_numbers(text); });
-    }
     complete_data(draft);
+    if (draft.model.init == Init::file) {
+      read_named_file("model.weights", draft.weights_file, [&](std::istream& text) {
+        const WeightsFile weights = read_weights(text);
+        const NetworkShape shape{draft.data.dim, draft.model.width, draft.grid.depth.back()};
+        if (is_network(draft.model.kind)) check_weights_layout(weights, shape);
+        draft.model.weights = weights.numbers;
+      });
+    }
     if (is_network(draft.model.kind)) check_network_size(draft);
   });
   return std::move(static_cast<Spec&>(draft));

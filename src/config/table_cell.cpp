@@ -1,58 +1,34 @@
 #include "sgdphase/config/table_cell.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <string>
 
 #include "sgdphase/config/values.hpp"
-#include "sgdphase/numeric/basics.hpp"
 
 namespace sgdphase {
-namespace {
-
-std::string_view take_digits(std::string_view& text) {
-  std::size_t count = 0;
-  while (count < text.size() && '0' <= text[count] && text[count] <= '9') ++count;
-  const std::string_view digits = text.substr(0, count);
-  text.remove_prefix(count);
-  return digits;
-}
-
-bool take_any(std::string_view& text, std::initializer_list<std::string_view> prefixes) {
-  for (const std::string_view prefix : prefixes) {
-    if (!text.starts_with(prefix)) continue;
-    text.remove_prefix(prefix.size());
-    return true;
-  }
-  return false;
-}
-
-/// A number as a spreadsheet shows it, such as −1 234,5.
-std::optional<double> localised_number(std::string_view cell, char mark) {
-  std::string plain = take_any(cell, {"-", "\u2212"}) ? "-" : take_any(cell, {"+"}) ? "+" : "";
-  const std::string_view leading = take_digits(cell);
-  plain += leading;
-  const bool groups = !leading.empty() && leading.size() <= 3 && leading[0] != '0';
-  while (groups && take_any(cell, {mark == '.' ? "," : ".", " ", "\u00A0", "\u202F", "'"})) {
-    const std::string_view group = take_digits(cell);
-    if (group.size() != 3) return std::nullopt;
-    plain += group;
-  }
-  if (take_any(cell, {{&mark, 1}})) {
-    const std::string_view fraction = take_digits(cell);
-    if (fraction.empty()) return std::nullopt;
-    plain.append(".").append(fraction);
-  }
-  if (take_any(cell, {"e", "E", "D"})) return spelled_number(plain.append("e").append(cell));
-  return cell.empty() ? spelled_number(plain) : std::nullopt;
-}
-
-}  // namespace
 
 std::optional<double> cell_number(std::string_view cell, char mark) {
-  const double plain = mark == '.' ? spelled_number(cell).value_or(not_a_number) : not_a_number;
-  return std::isfinite(plain) ? plain : localised_number(cell, mark);
+  if (const auto number = spelled_number(cell); number && mark == '.') {
+    return std::isfinite(*number) ? number : std::nullopt;
+  }
+  // As a spreadsheet shows it, such as −1 234,5.
+  const char grouping = mark == '.' ? ',' : '.';
+  std::string plain(cell);
+  boost::replace_all(plain, "\u2212", "-");
+  for (const char* space : {"\u00A0", "\u202F", "'"}) boost::replace_all(plain, space, " ");
+  std::ranges::replace(plain, grouping, ' ');
+  const std::size_t start = plain.find_first_not_of("+-");
+  const std::size_t point = std::min(plain.find_first_not_of("0123456789 ", start), plain.size());
+  if (start == plain.npos || plain.ends_with(',')) return std::nullopt;
+  std::size_t end = point;
+  while (plain[start] != '0' && end > start + 4 && plain[end - 4] == ' ') plain.erase(end -= 4, 1);
+  std::ranges::replace(plain, mark, '.');
+  std::ranges::replace(plain, 'D', 'e');
+  const auto number = end == point || end <= start + 3 ? spelled_number(plain) : std::nullopt;
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 bool is_number(std::string_view cell) { return cell_number(cell, '.') || cell_number(cell, ','); }

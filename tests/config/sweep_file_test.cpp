@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(SweepFolder,
                          "[model]\nwidth = 1\ninit = file\nweights = weights.txt\n");
   CHECK(spec.model.weights == std::vector<double>{1, 2, 3});
   CHECK(spec.data.beta[1] == doctest::Approx(3));
-  CHECK(spec.resolved.at("data.target") == "y");
+  CHECK(spec.resolved.at("data.target") == "3");
   CHECK(read(sweep_text(spec)).resolved == spec.resolved);
   check_refusal([&] { read(sweep_text(spec), {"--grid.depth", "2,3"}); }, "depth 3 need 4");
 }

@@ -21,11 +21,6 @@ Draft table_from(const std::string& bytes, const TableSettings& settings = {}) {
   return draft;
 }
 
-std::vector<double> weights_from(const std::string& bytes) {
-  std::istringstream text(bytes);
-  return read_numbers(text);
-}
-
 }  // namespace
 
 TEST_CASE("a table gives the same numbers however it was saved") {
@@ -50,6 +45,9 @@ TEST_CASE("a table gives the same numbers however it was saved") {
            "# it's \"open\n# a b\n1.5 -2\n#9 9\n1.23425D+03 0.5\n",
            ",a,b\n0,1.5,-2\n1,1234.25,0.5\n",
            "\"\",\"a\",\"b\"\n\"Ann\",1.5,-2\n\"Bo\",1234.25,0.5\n",
+           "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 1234.25 0.5\n",
+           "# a b\n# made by my script\n1.5 -2\n1234.25 0.5\n",
+           "\"6\"\" nail\",\xB0\x43\n1.5,-2\n1234.25,0.5\n",
            "Na,Mg\n1.5,-2\n1234.25,0.5\n",
        }) {
     CAPTURE(text);
@@ -61,27 +59,39 @@ TEST_CASE("a table gives the same numbers however it was saved") {
 
 TEST_CASE("a faulty or ambiguous table is refused with its place") {
   const std::vector<std::pair<const char*, const char*>> faults{
-      {"a,b\n1,2\n3,\n", "line 3, column 2 ('b'): the value is missing"},
+      {"a,b\n1,2\n3,\n", "line 3, column 2 ('b'): an empty cell is a missing"},
       {"a,b\r\n\r\nNA,NA\r\n3,4\r\n", "line 3, column 1 ('a'): 'NA' is a missing"},
       {"a,b\n#DIV/0!,2\n3,4\n", "line 2, column 1 ('a'): '#DIV/0!' is a missing"},
-      {"a\n1\n\"\"\n2\n", "line 3, column 1 ('a'): the value is missing"},
+      {"a\n1\n\"\"\n2\n", "line 3, column 1 ('a'): an empty cell is a missing"},
       {"a,b\n-,-\n3,4\n", "line 2, column 1 ('a'): '-' is a missing"},
       {"a  b\n1  2\n3\n", "line 3, column 2"},
-      {"a,b\n1,2,\n3,4,5\n", "line 3 has 3"},
+      {"a,b\n1,2,\n3,4,5\n", "the samples have 3 fields"},
       {"a\n1x\n2\n", "line 2, column 1: '1x' is not a number"},
       {"a,b\n1,inf\n3,4\n", "line 2, column 2"},
       {"a,b\n1,1e40\n3,4\n", "beyond the limit"},
       {"a,b\n1,red\n3,blue\n", "leave the column out of data.columns"},
       {"x1,2\n3,4\n5,6\n", "set data.header = true"},
-      {"a,b\n1,2\n3\n5,6\n", "line 3, column 2: the row '3' has 1 field"},
+      {"a,b\n1,2\n3\n5,6\n", "line 3, column 2 ('b'): the row '3' has 1 field"},
       {"1\n3,4\n5,6\n", "line 1, column 2"},
       {"a,b\n1,2,9\n3,4\n5,6\n", "line 2, column 3"},
       {"a,b\n1,2\na,b\n5,6\n", "line 3, column 1"},
-      {"a,b\n1,2,3\n4,5,6\n", "line 1 has 2 name(s), but line 3 has 3"},
-      {"a\n1,5\n2,5\n", "Decimal commas"},
+      {"a,b\n1,2,3\n4,5,6\n", "line 1 has 2 name(s), but the samples have 3"},
+      {"a\n1,5\n2,5\n", "data.decimal = comma"},
       {"a\tb\n1,234\t2\n", "may be 1234 or 1.234"},
       {"a;b\n1.234;2\n", "may be 1.234 or 1234"},
       {"a;b\n1,5;2.5\n", "decimal mark"},
+      {"a;b\n1,234;2\n", "may be 1234 or 1.234. Set data.decimal"},
+      {"a,b\n\"1,234\",2\n", "Set data.decimal"},
+      {"a;b\n1,5;2.125\n", "line 2, column 2: '2.125' may be 2125 or 2.125"},
+      {"a\tb\n2,125\t1.5\n", "line 2, column 1: '2,125' may be 2125 or 2.125"},
+      {"a,b\n1,\"12,34.5\"\n", "is not a number"},
+      {"a,b\n1,\"1234,567.5\"\n", "is not a number"},
+      {"0,1,2\n1.5,2,9\n", "Set data.header"},
+      {"0,1,2\n3,4,5\n", "Set data.header"},
+      {"my data\n1 2 3\n", "data.skip = 1"},
+      {"a,b\n,kg\n1,2\n", "may name the columns"},
+      {"1 1:0.5 2:1.5\n-1 1:2.5 3:1 4:2\n", "LIBSVM"},
+      {"1 1:0.5\n-1 1:2.5\n", "LIBSVM"},
       {"0,1\n0.5,1.5\n2.0,3.0\n", "Set data.header"},
       {"a,b\n1,2\n3,\"4\n5,6\n", "line 3: a quote is never closed"},
       {"a,b\n", "no row holds a number"},
@@ -114,11 +124,57 @@ TEST_CASE("columns are chosen by name, number or range") {
   const Draft draft = read("4..5, fixed ACID, 2", "x, y");
   CHECK(draft.data.inputs == std::vector<double>{3, 4, 1, 1, 7, 8, 5, 5});
   CHECK(draft.data.labels == std::vector<double>{2, 6});
-  CHECK(draft.resolved.at("data.columns") == "4, 5, Fixed acid, Fixed acid");
   CHECK(read("\"x, y\", 4", "").data.inputs == std::vector<double>{2, 3, 6, 7});
   check_refusal([&] { read("fixed_acid", ""); }, "the nearest is 'Fixed acid'");
   check_refusal([&] { read("2", "z"); }, "data.target: columns 4 and 5");
   check_refusal([&] { read("2..6", ""); }, "above the limit of 5");
+  check_refusal([&] { read("2..4", "3"); }, "the target cannot be an input");
+  check_refusal([&] { read("weight", ""); }, "no column is called 'weight' in 'id,Fixed acid");
+}
+
+TEST_CASE("the header is the one line above the samples that holds the names asked for") {
+  const std::string titled = "price against size\nsize rooms price\n1.5 2 9\n";
+  Draft draft = table_from(titled, {.columns = "size, rooms", .target = "price"});
+  CHECK(draft.data.inputs == std::vector<double>{1.5, 2});
+  CHECK(draft.data.labels == std::vector<double>{9});
+  check_refusal([&] { table_from(titled, {.target = "price"}); }, "may name the columns");
+  CHECK(table_from(titled, {.target = "price", .skip = 1}).data.labels == std::vector<double>{9});
+  CHECK(table_from(titled, {.target = "price", .skip = 0}).data.labels == std::vector<double>{1.5});
+  for (const Header header : {Header::automatic, Header::present}) {
+    draft = table_from("# x y\n# made by me\n1 2\n3 4\n", {.target = "y", .header = header});
+    CHECK(draft.data.labels == std::vector<double>{2, 4});
+  }
+  CHECK(table_from("# y x\nx y\n1 2\n", {.target = "y"}).data.labels == std::vector<double>{2});
+  check_refusal([] { table_from("t \xB0\x43,y\n1,2\n", {.target = "t °C"}); }, "not UTF-8");
+}
+
+TEST_CASE("numbers that choose columns are all names or all places") {
+  const auto read = [](const char* columns, const char* target) {
+    return table_from("0,1,2\n5,6,7\n",
+                      {.columns = columns, .target = target, .header = Header::present});
+  };
+  for (const Draft& draft : {read("1..2", "3"), read("0..1", "2")}) {
+    CHECK(draft.data.inputs == std::vector<double>{5, 6});
+    CHECK(draft.data.labels == std::vector<double>{7});
+  }
+  check_refusal([&] { read("", "2"); }, "Set data.skip = 1 and data.header = false");
+}
+
+TEST_CASE("the keys settle what has two readings") {
+  using Numbers = std::vector<double>;
+  CHECK(table_from("a;b\n1,5;2.125\n", {.decimal = Decimal::comma}).data.inputs ==
+        Numbers{1.5, 2125});
+  CHECK(table_from("a;b\n1.234;2\n", {.decimal = Decimal::point}).data.inputs == Numbers{1.234, 2});
+  CHECK(table_from("a\n1,5\n2,25\n", {.decimal = Decimal::comma}).data.inputs ==
+        Numbers{1.5, 2.25});
+  CHECK(table_from("1,5\n2,25\n", {.separator = Separator::semicolon}).data.inputs ==
+        Numbers{1.5, 2.25});
+  CHECK(table_from("1 200\t5\n", {.separator = Separator::space}).data.inputs ==
+        Numbers{1, 200, 5});
+  CHECK(table_from("7 7\n\"open\n1 2\n", {.skip = 2}).data.inputs == Numbers{1, 2});
+  // Other cells show that these marks group thousands.
+  CHECK(table_from("2.125;1.234,5\n").data.inputs == Numbers{2125, 1234.5});
+  CHECK(table_from("\"2,125\",1.5\n").data.inputs == Numbers{2125, 1.5});
 }
 
 TEST_CASE("data.header settles a first line of numbers") {
@@ -131,9 +187,9 @@ TEST_CASE("data.header settles a first line of numbers") {
 }
 
 TEST_CASE("every skipped line is reported") {
-  CHECK(table_from("Title\na,b\nm,kg\n#1,2\n3,4\n5,6\n").notes ==
-        std::vector<std::string>{"data.file: 2 sample(s) of 2 input(s), from line 5; 2 line(s) of "
-                                 "text above them skipped; 1 # comment(s) among them skipped"});
+  CHECK(table_from("Title\na,b\nm,kg\n3,4\n#1,2\n5,6\n").notes ==
+        std::vector<std::string>{"data.file: 2 sample(s) of 2 input(s), from line 4; 2 line(s) of "
+                                 "text above skipped; 1 # comment(s) among them skipped"});
 }
 
 TEST_CASE("random tables in random styles read back to the bit") {
@@ -170,15 +226,6 @@ TEST_CASE("lines are counted right wherever a block ends") {
     CHECK(lines.next() == "y");
     CHECK_FALSE(lines.next());
   }
-}
-
-TEST_CASE("weights may be laid out as their matrices are") {
-  const std::vector<double> weights{1, 2, 3, 4, 0.5, 6};
-  CHECK(weights_from("# W1\n1 2\n3 4\n\n# W2\n0.5\n6\n") == weights);
-  CHECK(weights_from("1\n2\n3\n4 0.5 6\n") == weights);
-  CHECK(weights_from("w\n1\n2\n3\n4\n0.5\n6\n") == weights);
-  CHECK(weights_from("1;2;3;4;0,5;6\n") == weights);
-  check_refusal([] { weights_from("1,2\n3,x\n"); }, "line 2, column 2");
 }
 
 }  // namespace sgdphase

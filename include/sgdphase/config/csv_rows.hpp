@@ -1,49 +1,39 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "sgdphase/config/text_file.hpp"
 
-struct csv_parser;
-
 namespace sgdphase {
 
 struct CsvRow {
-  Count line = 0;           ///< Where it starts, from 1.
-  std::string text;         ///< That line.
+  Count line = 0;  ///< Where it starts, from 1.
+  std::string text;
   bool comment = false;     ///< It starts with #, and the fields are what follows.
   bool open_quote = false;  ///< A quote in it is never closed.
   std::vector<std::string> fields;
 
   /// The number of fields up to the last that is not empty.
   Count filled() const;
+  /// Whether its numbers are 0, 1, 2 and so on, as pandas calls columns that have no names.
+  bool counts_columns() const;
 };
 
-/// Splits text into rows and fields with libcsv, and keeps count of the lines. The separator ' '
-/// stands for any run of spaces and tabs.
+/// The rows of a text below its first `skip` lines. The separator ' ' is any run of spaces and
+/// tabs.
 class CsvRows {
  public:
-  /// Starts from the beginning of `text`, wherever it stands.
-  CsvRows(std::istream& text, char separator);
+  CsvRows(std::istream& text, char separator, Count skip);
 
   /// The next row that is neither blank nor bare separators, valid until the next call; or null.
   const CsvRow* next();
 
  private:
-  void parse_row(std::string_view first_line);
-  void feed(std::string_view line);
-  static void on_field(void* field, std::size_t size, void* self);
-  static void on_row_end(int terminator, void* self);
+  bool split();
 
   TextLines lines_;
   char separator_;
-  std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser_;
   CsvRow row_;
-  std::size_t field_count_ = 0;
-  bool row_ended_ = false;
 };
 
 }  // namespace sgdphase

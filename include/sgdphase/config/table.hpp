@@ -1,18 +1,13 @@
 #pragma once
 
 #include <istream>
-#include <vector>
 
 #include "sgdphase/config/keys.hpp"
 
-// Both throw InputError, with the line and column.
-
 namespace sgdphase {
 
-/// Reads the columns that draft.table chooses into draft.data, and notes whatever it leaves out.
-void read_table(std::istream& text, Draft& draft);
-
-/// Every number in the text, row by row. Rows may differ in length.
-std::vector<double> read_numbers(std::istream& text);
+/// Reads the columns that draft.table chooses, from text or .npy, into draft.data, and notes what
+/// it leaves out. Throws InputError, with the line and column.
+void read_table(std::istream& file, Draft& draft);
 
 }  // namespace sgdphase

@@ -1,36 +1,35 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include <functional>
+#include <span>
 
 #include "sgdphase/config/csv_rows.hpp"
-#include "sgdphase/config/keys.hpp"
+#include "sgdphase/config/table_settings.hpp"
+
+// The stages of reading a table. Each throws InputError unless there is just one reading.
 
 namespace sgdphase {
 
-/// Where a table's columns and samples are. Columns count from 0 here, and from 1 for users.
+/// Where a table's samples are. Columns count from 0 here, and from 1 for users.
 struct TableLayout {
   char separator = ',';
   Count width = 0;
-  Count first_line = 0;  ///< Of the samples.
-  /// The rows of names above the samples, the most complete first: a row of units is one too.
-  std::vector<CsvRow> headers;
-  Count row_bytes = 1;  ///< Of a typical sample.
-  Count titles = 0;     ///< Other rows above the samples, comments aside.
-
-  /// Empty if it has none.
-  std::string name(Count column) const;
-  /// The column with this name or, failing that, this number. Throws InputError.
-  Count column_called(std::string_view word) const;
-  /// The columns with this name, in any letter case if none has it exactly.
-  std::vector<Count> columns_named(std::string_view word) const;
+  Count first_line = 1;         ///< Of the samples.
+  std::vector<CsvRow> headers;  ///< The rows above the samples that may name the columns.
+  Count titles = 0;             ///< Lines of text above the samples, comments and one header aside.
 };
 
-/// The separator under which most of the text's first lines are numbers.
-char detect_separator(std::istream& text);
+/// data.separator, or else the one that sets the most digits apart in the first rows.
+char find_separator(std::istream& text, const TableSettings& settings);
 
-/// Judges by the text's first lines. Throws InputError if they can be read in two ways.
-TableLayout detect_layout(std::istream& text, Header header);
+TableLayout find_layout(std::istream& text, const TableSettings& settings);
+
+/// The inputs, and then the target if there is one.
+std::vector<Count> choose_columns(const TableLayout& layout, const TableSettings& settings);
+
+/// Gives `sink` the numbers in `columns` of each sample, and returns the count of comments among
+/// them. With no columns, rows may have any length and are given whole.
+Count read_numbers(std::istream& text, const TableLayout& layout, const std::vector<Count>& columns,
+                   Decimal decimal, const std::function<void(std::span<const double>)>& sink);
 
 }  // namespace sgdphase

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,11 +18,15 @@ std::string joined(const std::vector<std::string>& items, std::string_view separ
 /// `text` without the quotes, if one pair of them encloses it all.
 std::string_view unquoted(std::string_view text);
 
+/// `text` with U+FFFD in place of any bytes that are not UTF-8.
+std::string as_utf8(std::string_view text);
+
 /// `text` in quotes for a message: shortened, and on one line.
 std::string excerpt(std::string_view text);
 
-/// The choice that is fewest edits from `word`, in any letter case. There must be a choice.
-std::string nearest_word(std::string_view word, const std::vector<std::string>& choices);
+/// The choice that `word` most likely misspells or abbreviates, if any is near.
+std::optional<std::string> nearest_word(std::string_view word,
+                                        const std::vector<std::string>& choices);
 
 /// Calls `action`, and puts `place` in front of the message of any InputError.
 template <class Action>

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sgdphase/config/table_cell.hpp"
+#include "sgdphase/config/table_layout.hpp"
+#include "sgdphase/config/text.hpp"
+
+namespace sgdphase {
+namespace {
+
+/// The cells that are used, row by row.
+struct Cells {
+  const TableLayout& layout;
+  const std::vector<Count>& columns;
+  CsvRows rows;
+  const CsvRow* row = nullptr;
+  Count comments = 0;
+
+  bool next_row() {
+    while ((row = rows.next()) != nullptr && row->comment) ++comments;
+    if (row == nullptr) return false;
+    if (row->open_quote)
+      throw InputError(fmt::format("line {}: a quote is never closed", row->line));
+    const Count fields = std::ssize(row->fields);
+    if (columns.empty() || (fields >= layout.width && row->filled() <= layout.width)) return true;
+    refuse(std::min(fields, layout.width),
+           fmt::format("the row {} has {} field(s), but the table has {}. Mend it, or put # before "
+                       "a line that is not a sample",
+                       excerpt(row->text), fields, layout.width));
+  }
+
+  Count size() const { return columns.empty() ? row->filled() : std::ssize(columns); }
+  Count column(Count k) const { return columns.empty() ? k : columns[k]; }
+  const std::string& operator[](Count k) const { return row->fields[column(k)]; }
+
+  [[noreturn]] void refuse(Count column, std::string fault) const {
+    const auto colons = std::ranges::count(row->text, ':');
+    if (colons > 0 && colons + 1 == row->filled() && layout.separator == ' ') {
+      fault = "this looks like LIBSVM's format, index:value. Save it with a field for each column";
+    } else if (!columns.empty() && layout.headers.empty() && row->line == layout.first_line) {
+      fault += ". For a header or a title, set data.header = true or data.skip";
+    }
+    const bool named = layout.headers.size() == 1 && column < layout.headers[0].filled();
+    const std::string name = named ? " (" + excerpt(layout.headers[0].fields[column]) + ")" : "";
+    throw InputError(fmt::format("line {}, column {}{}: {}", row->line, column + 1, name, fault));
+  }
+
+  double number(Count k, char mark) const {
+    const std::string& cell = (*this)[k];
+    const std::optional<double> number = cell_number(cell, mark);
+    if (number && std::abs(*number) <= largest_cell) return *number;
+    const std::string fault =
+        number ? fmt::format("is beyond the limit of {}. Mend it", largest_cell)
+        : is_number(cell)
+            ? fmt::format("does not have the table's decimal mark, '{}'. Mend it", mark)
+        : is_missing(cell)
+            ? "is a missing or infinite value. Fill it in or remove the row"
+            : "is not a number. Mend it, or put # before a line that is not a sample";
+    refuse(column(k), (cell.empty() ? "an empty cell" : excerpt(cell)) + " " + fault +
+                          (columns.empty() ? "" : ", or leave the column out of data.columns"));
+  }
+};
+
+/// The mark of the first cell that is a number with only one of the two.
+Decimal shown_mark(Cells cells) {
+  while (cells.next_row()) {
+    for (Count k = 0; k < cells.size(); ++k) {
+      if (cells[k].find_first_of(".,") == std::string::npos) continue;
+      const bool point = cell_number(cells[k], '.').has_value();
+      if (point != cell_number(cells[k], ',').has_value())
+        return point ? Decimal::point : Decimal::comma;
+    }
+  }
+  return Decimal::automatic;
+}
+
+}  // namespace
+
+Count read_numbers(std::istream& text, const TableLayout& layout, const std::vector<Count>& columns,
+                   Decimal decimal, const std::function<void(std::span<const double>)>& sink) {
+  const char separator = layout.separator;
+  const auto all = [&] { return Cells{layout, columns, {text, separator, layout.first_line - 1}}; };
+  bool settled = decimal != Decimal::automatic;
+  if (!settled) decimal = shown_mark(all());
+  const auto [mark, other] = decimal == Decimal::comma ? std::pair{',', '.'} : std::pair{'.', ','};
+  // Beside 1,5 the cell 2.125 may mix the marks, unless another, such as 1.234,5, groups thousands.
+  // Between semicolons, 2.125 is in doubt even alone.
+  settled = settled || (decimal != Decimal::automatic && other == separator);
+  const char doubtful = decimal == Decimal::automatic && separator == ';' ? mark : other;
+  std::string doubt;
+  Cells cells = all();
+  for (std::vector<double> numbers; cells.next_row(); sink(numbers)) {
+    numbers.resize(cells.size());
+    for (Count k = 0; k < cells.size(); ++k) {
+      const std::string& cell = cells[k];
+      numbers[k] = cells.number(k, mark);
+      if (settled || (cell.find(other) == cell.npos && cell.find(doubtful) == cell.npos)) continue;
+      settled = !cell_number(cell, other);
+      if (settled || !doubt.empty()) continue;
+      doubt =
+          fmt::format("line {}, column {}: {} may be {} or {}. ", cells.row->line,
+                      cells.column(k) + 1, excerpt(cell), numbers[k], *cell_number(cell, other));
+    }
+  }
+  if (settled || doubt.empty()) return cells.comments;
+  throw InputError(doubt + (columns.empty() ? "Give it a fourth decimal" : "Set data.decimal"));
+}
+
+}  // namespace sgdphase
