@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cmath>
+#include <cstdlib>
 #include <filesystem>
 
 #include "sgdphase/cluster/world.hpp"
@@ -27,18 +29,41 @@ std::string duration_text(double seconds) {
   return fmt::format("{:.1f} h", seconds / 3600);
 }
 
-Progress::Progress(Count cells)
-    : cells_(cells), terminal_(progress_reaches_terminal()), due_(terminal_ ? 0.2 : 2) {}
+Progress::Progress(Count cells) : cells_(cells) {
+  const char* const choice = std::getenv("SGDPHASE_PROGRESS");
+  style_ = choice != nullptr && choice == std::string_view("json") ? Style::json
+           : progress_reaches_terminal()                           ? Style::bar
+                                                                   : Style::log;
+  due_ = style_ == Style::log ? 2 : 0.2;
+}
+
+/// Reports can be many seconds apart, so between them the share goes on at its pace so far, which
+/// slows as it nears the end.
+double Progress::share_of_run(const Scheduler& scheduler, double now) {
+  if (const double share = scheduler.share_done(); share != reported_share_) {
+    reported_share_ = share;
+    reported_at_ = now;
+  }
+  if (reported_share_ <= 0 || reported_share_ >= 1) return reported_share_;
+  const double gained = reported_share_ * (now / reported_at_ - 1);
+  return reported_share_ + (1 - reported_share_) * std::tanh(gained / (1 - reported_share_));
+}
 
 void Progress::update(const Scheduler& scheduler, double now) {
+  if (resumed_cells_ < 0) resumed_cells_ = scheduler.cells_done();
   if (now < due_) return;
-  due_ = now + (terminal_ ? 0.2 : std::clamp(now / 4, 2.0, 300.0));
-  const double share = scheduler.share_done();
+  due_ = now + (style_ == Style::log ? std::clamp(now / 4, 2.0, 300.0) : 0.2);
+  const double of_run = share_of_run(scheduler, now);
+  const double share = std::lerp(1.0 * resumed_cells_ / cells_, 1.0, of_run);
   const auto line = fmt::format(
-      "{:3.0f}%  {} of {} cells, {} so far{}", 100 * share, scheduler.cells_done(), cells_,
-      duration_text(now),
-      share > 0 ? fmt::format(", about {} left", duration_text(now / share - now)) : "");
-  if (terminal_) {
+      "{:3.0f}%  {} of {} cells, {} so far{}", std::floor(100 * share), scheduler.cells_done(),
+      cells_, duration_text(now),
+      of_run > 0 ? fmt::format(", about {} left", duration_text(now / of_run - now)) : "");
+  if (style_ == Style::json) {
+    fmt::print("{{\"share\": {:.4f}, \"done\": {}, \"cells\": {}}}\n", share,
+               scheduler.cells_done(), cells_);
+    std::fflush(stdout);
+  } else if (style_ == Style::bar) {
     constexpr int width = 16;
     fmt::print(stderr, "\r[{:{}}] {}\033[K", std::string(share * width, '#'), width, line);
   } else {
@@ -47,7 +72,7 @@ void Progress::update(const Scheduler& scheduler, double now) {
 }
 
 void Progress::clear() const {
-  if (terminal_) fmt::print(stderr, "\r\033[K");
+  if (style_ == Style::bar) fmt::print(stderr, "\r\033[K");
 }
 
 }  // namespace sgdphase
