@@ -16,5 +16,5 @@ shift
 key=$1 value=$SLURM_ARRAY_TASK_ID
 shift
 
-exec mpirun "${SGDPHASE:-sgdphase}" run "$sweep" "--$key" "$value" \
+exec mpiexec --bind-to none "${SGDPHASE:-sgdphase}" run "$sweep" "--$key" "$value" \
   --output "$(basename "$sweep" .ini)-$key-$value.h5" "$@"

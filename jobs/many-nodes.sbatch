@@ -21,8 +21,9 @@ for word; do
   [[ $word == --overwrite && ${SLURM_RESTART_COUNT:-0} -gt 0 ]] || arguments+=("$word")
 done
 
-srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit=0 \
-  --ntasks="${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * SLURM_CPUS_ON_NODE))}" \
+# Nodes may differ: 72(x2),36 is 72*(2)+36 tasks.
+tasks=${SLURM_TASKS_PER_NODE//(x/*(}
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit=0 --ntasks="${SLURM_NTASKS:-$((${tasks//,/+}))}" \
   "${SGDPHASE:-sgdphase}" run "$sweep" --output "${arguments[@]}" &
 launcher=$!
 

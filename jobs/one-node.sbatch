@@ -14,5 +14,5 @@ shift
 [[ ${1-} != @(-o|--output) ]] || shift
 [[ ${1-} == [!-]* ]] || set -- "$(basename "$sweep" .ini).h5" "$@"
 
-# With exec, a signal for this shell reaches mpirun, which passes it on.
-exec mpirun "${SGDPHASE:-sgdphase}" run "$sweep" --output "$@"
+# With exec, a signal for this shell reaches mpiexec, which passes it on. Intel's mpirun would not.
+exec mpiexec --bind-to none "${SGDPHASE:-sgdphase}" run "$sweep" --output "$@"

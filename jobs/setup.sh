@@ -10,8 +10,9 @@ packages=(g++ cmake ninja-build python3-venv openmpi-bin libopenmpi-dev libhdf5-
 python_package=apps/plot
 options=()
 if [[ ${1:-} == --tests ]]; then
-  packages+=(git make file dpkg-dev doctest-dev librandom123-dev netcdf-bin chromium chromium-driver clang-format
-    clang-tidy shellcheck)
+  packages+=(git make file dpkg-dev doctest-dev librandom123-dev netcdf-bin clang-format clang-tidy
+    shellcheck)
+  grep -qsx ID=ubuntu /etc/os-release || packages+=(chromium chromium-driver) # There, only a snap.
   # Installing SLURM enables its services, so that is left to machines where the test can run.
   ((EUID == 0)) && packages+=(slurmctld slurmd slurm-client munge iproute2)
   python_package+='[dev]'

@@ -133,7 +133,8 @@ int execute_run(const Invocation& invocation) {
     refuse_output_over_input(options.output, invocation.file, spec);
     model = make_model(spec.model, spec.data);
     isa = instruction_set();
-    if (master && options.lock) lock.emplace(options.output);
+    if (master && (options.lock || writing_needs_locks(options.output)))
+      lock.emplace(options.output);
   });
   const std::optional<Grid> grid = survey_together(*model, spec);
   if (!grid) {

@@ -40,6 +40,8 @@ std::optional<MPI_Status> waiting_message(int tag) {
 Channel::Channel() : outgoing_(world::size()), requests_(world::size(), MPI_REQUEST_NULL) {}
 
 Channel::~Channel() {
+  send_stop();
+  while (stops_received_ < (world::rank() == 0 ? world::size() - 1 : 1)) receive_stop();
   MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
 }
 
@@ -79,18 +81,23 @@ template std::optional<std::pair<int, WorkUnit>> Channel::receive<Task>();
 template std::optional<std::pair<int, Report>> Channel::receive<Effort>();
 
 void Channel::send_stop() {
-  if (std::exchange(stop_, true)) return;
-  for (int rank = 1; rank < world::size(); ++rank) {
+  if (std::exchange(stop_sent_, true)) return;
+  for (int rank = 0; rank < world::size(); ++rank) {
+    if ((rank == 0) == (world::rank() == 0)) continue;
     MPI_Isend(nullptr, 0, MPI_BYTE, rank, stop_tag, MPI_COMM_WORLD, &requests_.emplace_back());
   }
 }
 
 bool Channel::stop_received() {
-  if (!stop_ && waiting_message(stop_tag)) {
-    MPI_Recv(nullptr, 0, MPI_BYTE, 0, stop_tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    stop_ = true;
-  }
-  return stop_;
+  // MPI keeps the order of two messages only for a probe that matches both.
+  const auto status = waiting_message(MPI_ANY_TAG);
+  if (status && status->MPI_TAG == stop_tag) receive_stop();
+  return stops_received_ > 0;
+}
+
+void Channel::receive_stop() {
+  MPI_Recv(nullptr, 0, MPI_BYTE, MPI_ANY_SOURCE, stop_tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  ++stops_received_;
 }
 
 }  // namespace sgdphase

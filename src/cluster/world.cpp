@@ -20,6 +20,8 @@ int from_environment(std::initializer_list<const char*> names) {
 }
 
 int copies_started() {
+  // The shell of srun --pty inherits the step's size, but only its first task has the terminal.
+  if (!launched() && std::getenv("SLURM_PTY_PORT") != nullptr) return 1;
   return from_environment({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
 }
 
@@ -30,8 +32,10 @@ int launcher_rank() { return from_environment({"OMPI_COMM_WORLD_RANK", "PMIX_RAN
 bool launched() { return launcher_rank() >= 0; }
 
 Session::Session() {
-  // A kill inside OMPIO's open leaves a semaphore that hangs later opens, so prefer ROMIO.
-  setenv("OMPI_MCA_io", "^ompio", /*overwrite=*/0);
+  // Prefer ROMIO. Where there is only OMPIO, do without its shared file pointers: a kill can leave
+  // their semaphore locked, which hangs later opens.
+  setenv("OMPI_MCA_io_ompio_priority", "1", /*overwrite=*/0);
+  setenv("OMPI_MCA_sharedfp", "^sm,lockedfile", /*overwrite=*/0);
   if (!launched()) {  // Spares a lone process 0.3 s of starting a daemon and probing networks.
     unsetenv("SLURM_STEP_ID");  // Or Open MPI looks for a process manager, and gives up.
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
@@ -42,6 +46,10 @@ Session::Session() {
   hdf5::initialise();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  if (provided < MPI_THREAD_FUNNELED) {
+    abort(
+        "this MPI does not allow a second thread (MPI_THREAD_FUNNELED). Build with one that does");
+  }
 }
 
 Session::~Session() { MPI_Finalize(); }
@@ -102,8 +110,9 @@ void abort(const std::string& message) {
 }
 
 bool any(bool mine) {
-  MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_CXX_BOOL, MPI_LOR, MPI_COMM_WORLD);
-  return mine;
+  int found = mine ? 1 : 0;  // Some MPIs are built without the C++ types.
+  MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  return found != 0;
 }
 
 void allreduce_sum(std::span<double> values) {

@@ -1,14 +1,38 @@
 #include "sgdphase/config/time_limit.hpp"
 
-#include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <map>
 
 #include "sgdphase/config/text.hpp"
 
 namespace sgdphase {
+namespace {
+
+/// A time as sbatch --time takes it, or 0.
+double slurm_seconds(const std::string& text) {
+  static const std::map<std::string, std::vector<double>> units{{":", {60, 1}},
+                                                                {"::", {3600, 60, 1}},
+                                                                {"-", {86400, 3600}},
+                                                                {"-:", {86400, 3600, 60}},
+                                                                {"-::", {86400, 3600, 60, 1}}};
+  std::string marks = text;
+  std::erase_if(marks, [](char c) { return '0' <= c && c <= '9'; });
+  if (!units.contains(marks)) return 0;
+  std::vector<std::string> numbers;
+  boost::split(numbers, text, boost::is_any_of("-:"));
+  double seconds = 0;
+  for (std::size_t k = 0; k < numbers.size(); ++k) {
+    if (numbers[k].empty()) return 0;
+    seconds += std::strtod(numbers[k].c_str(), nullptr) * units.at(marks)[k];
+  }
+  return seconds;
+}
+
+}  // namespace
 
 double parse_time_limit(const std::string& text) {
   const std::map<std::string, double> units{{"", 1},     {"s", 1},    {"m", 60},
@@ -16,17 +40,10 @@ double parse_time_limit(const std::string& text) {
   char* rest = nullptr;
   const double number = std::strtod(text.c_str(), &rest);
   const auto unit = units.find(rest);
-  double seconds = unit != units.end() ? number * unit->second : 0;
-
-  const std::string with_days = text.find('-') == std::string::npos ? "0-" + text : text;
-  if (int d = 0, h = 0, m = 0, s = 0, length = 0;
-      std::sscanf(with_days.c_str(), "%4d-%4d:%2d:%2d%n", &d, &h, &m, &s, &length) == 4 &&
-      length == with_days.size() && std::min({d, h, m, s}) >= 0) {
-    seconds = ((d * 24 + h) * 60 + m) * 60 + s;
-  }
+  const double seconds = unit != units.end() ? number * unit->second : slurm_seconds(text);
   if (std::isfinite(seconds) && seconds > 0) return seconds;
   throw InputError(excerpt(text) +
-                   " is not a positive time such as 90 (seconds), 15m, 2h or 1:30:00");
+                   " is not a positive time such as 90 (seconds), 15m, 2h, 1:30:00 or 2-12");
 }
 
 }  // namespace sgdphase

@@ -3,22 +3,30 @@
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
+#include <cerrno>
+#include <cstring>
+#include <fstream>
 #include <functional>
+#include <memory>
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 
 namespace sgdphase::hdf5 {
 
 std::int64_t checked(std::int64_t result) {
+  const int system_error = std::exchange(errno, 0);
   if (result >= 0) return result;
+  for (const int error : {ENOSPC, EDQUOT, EFBIG, EIO, EROFS, EACCES, ESTALE}) {
+    if (system_error == error) throw std::runtime_error(std::strerror(error));
+  }
   std::string cause = "unknown error";
   const auto keep_deepest = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
     if (depth == 0) *static_cast<std::string*>(text) = error->desc;
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_deepest, &cause);
-  std::erase(cause, '\n');
-  throw std::runtime_error("HDF5: " + cause);
+  throw std::runtime_error(cause.substr(0, cause.find_first_of(":,\n")));  // Then come addresses.
 }
 
 namespace {
@@ -241,9 +249,15 @@ File File::open(const std::filesystem::path& path) {
 File File::open_shared(const std::filesystem::path& path, MPI_Comm ranks) {
   const Id access(new_file_access());
   checked(H5Pset_fapl_mpio(access, ranks, MPI_INFO_NULL));
-  // ROMIO takes whatever precedes the first colon for the name of a file system.
-  const std::string prefix = path.native().find(':') != std::string::npos ? "ufs:" : "";
-  return File(H5Fopen((prefix + path.native()).c_str(), H5F_ACC_RDWR, access));
+  // Opening the folder makes NFS look again for a file that another node has just put there.
+  const std::ifstream folder(absolute(path).parent_path());
+  // ROMIO takes whatever precedes a colon for a kind of file system, and naming one would keep it
+  // from finding the true kind. The descriptor's name has no colon.
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "r+"), std::fclose);
+  if (!file) throw std::runtime_error(std::strerror(errno));
+  const bool plain = path.native().find(':') == std::string::npos;
+  const auto name = plain ? path.native() : "/proc/self/fd/" + std::to_string(fileno(file.get()));
+  return File(H5Fopen(name.c_str(), H5F_ACC_RDWR, access));
 }
 
 bool File::has(const std::string& name) const {

@@ -2,8 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -14,6 +15,12 @@
 #include "sgdphase/store/product_file.hpp"
 
 namespace sgdphase {
+
+bool writing_needs_locks(const std::filesystem::path& output) {
+  struct statfs system {};
+  return statfs(output_target(output).parent_path().c_str(), &system) == 0 &&
+         system.f_type == NFS_SUPER_MAGIC;
+}
 
 OutputLock::OutputLock(const std::filesystem::path& output)
     : path_(output_target(output).native() + ".lock") {
@@ -37,18 +44,24 @@ OutputLock::~OutputLock() {
 bool OutputLock::try_lock(const std::filesystem::path& output) {
   descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor_ < 0) refuse_unwritable(output, std::strerror(errno));
-  const int error = flock(descriptor_, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+  // Not flock(), which on GPFS holds only within a node.
+  const struct flock whole_file { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+  const int error = fcntl(descriptor_, F_SETLK, &whole_file) == 0 ? 0 : errno;
   // The last owner may have removed the file after it was opened here.
   struct stat opened {};
   if (error == 0 && fstat(descriptor_, &opened) == 0 && opened.st_nlink > 0 && exists(path_))
     return true;
   close(descriptor_);
-  if (error == 0 || error == EWOULDBLOCK) return false;
+  if (error == 0 || error == EAGAIN || error == EACCES) return false;
   unlink(path_.c_str());
   throw InputError(fmt::format(
-      "--output: the file system of {} has no locks ({}), so a second writer would go unnoticed. "
-      "Write elsewhere, or pass --no-lock if no other run uses this file",
-      output.string(), std::strerror(error)));
+      "--output: the file system of {} has no locks ({}), {}", output.string(),
+      std::strerror(error),
+      writing_needs_locks(output)
+          ? "and MPI cannot write to NFS without them. Write elsewhere, or have it mounted with "
+            "locks"
+          : "so a second writer would go unnoticed. Write elsewhere, or pass --no-lock if no other "
+            "run uses this file"));
 }
 
 }  // namespace sgdphase

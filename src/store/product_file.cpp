@@ -82,7 +82,7 @@ std::filesystem::path output_target(const std::filesystem::path& path) try {
 void create_product(const std::filesystem::path& path, const Provenance& provenance,
                     const std::function<void(hdf5::File&)>& fill) {
   const DraftFile draft(output_target(path));
-  {
+  try {
     auto file = hdf5::File::create(draft.path());
     file.set("program", "sgdphase");
     file.set("format_version", hdf5::Type::count, {format_version});
@@ -93,6 +93,10 @@ void create_product(const std::filesystem::path& path, const Provenance& provena
     file.set("instruction_sets", provenance.instruction_sets);
     fill(file);
     file.flush();
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", path.string(), error.what()));
   }
   draft.publish();
 }

@@ -4,7 +4,6 @@ import os
 import random
 import resource
 import signal
-import subprocess
 import time
 
 import h5py
@@ -101,7 +100,8 @@ def test_failed_writes_lose_nothing(sgdphase, run_sweep, sweep, output):
     def run_within(size, *options):
         limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))  # noqa: E731
         process = sgdphase("run", sweep, "-o", output, *options, status=1, preexec_fn=limit)
-        assert output.name in process.stderr
+        assert f"{output.name}: File too large" in process.stderr
+        assert "HDF5" not in process.stderr
 
     run_within(20_000)
     assert set(output.parent.iterdir()) == {sweep}
@@ -129,16 +129,3 @@ def test_a_second_writer_is_refused(start, output):
     assert xr.load_dataset(output).done.any()
     assert " left\n" in messages
     assert "\r" not in messages
-
-
-def test_a_file_system_without_locks_is_named(sgdphase, sweep, output, tmp_path):
-    library = tmp_path / "no_locks.so"
-    source = "#include <errno.h>\nint flock(int file, int how) { errno = ENOSYS; return -1; }"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-xc", "-o", library, "-"], input=source, text=True, check=True
-    )
-    environment = {**os.environ, "LD_PRELOAD": str(library)}
-    assert "--no-lock" in sgdphase("run", sweep, "-o", output, env=environment, status=2).stderr
-    assert not list(tmp_path.glob("out*"))
-    sgdphase("run", sweep, "-o", output, "--no-lock", env=environment)
-    assert xr.load_dataset(output).done.all()

@@ -10,18 +10,15 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
-set(sources
-  config/csv_rows config/ini config/sweep_file config/table config/table_cell config/table_layout config/text_file
-  config/keys config/limits config/samples config/text config/values
-  models/network problem/input_law numeric/linear_algebra)
-list(TRANSFORM sources REPLACE ".+" "${root}/src/\\0.cpp")
+file(GLOB sources ${root}/src/config/*.cpp ${root}/src/problem/*.cpp)
+list(APPEND sources ${root}/src/models/network.cpp ${root}/src/numeric/linear_algebra.cpp)
 
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 add_executable(fuzz targets.cpp ${sources})
 target_compile_features(fuzz PRIVATE cxx_std_20)
 target_compile_options(fuzz PRIVATE -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizers})
 target_include_directories(fuzz PRIVATE ${root}/include)
-target_link_libraries(fuzz PRIVATE Boost::program_options Eigen3::Eigen fmt::fmt csv ${sanitizers})
+target_link_libraries(fuzz PRIVATE Boost::program_options Eigen3::Eigen fmt::fmt ${sanitizers})
 
 enable_testing()
 foreach(target sweep_file table)

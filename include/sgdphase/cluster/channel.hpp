@@ -17,23 +17,28 @@ class Channel {
   Channel();
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
+  /// Waits until the other side has stopped too.
   ~Channel();
 
-  /// Each side is_root in turn, so the last message to that rank has arrived.
+  /// The two sides take turns, so the last message to that rank has arrived.
   template <class Head>
   void send(int rank, const Message<Head>& message);
   /// The sender and its message, if one is there.
   template <class Head>
   std::optional<std::pair<int, Message<Head>>> receive();
 
-  /// From the master to all workers, at any time and once.
+  /// From the master to all workers, or from a worker to the master, at any time. It arrives after
+  /// the messages that were sent before it.
   void send_stop();
   bool stop_received();
 
  private:
+  void receive_stop();
+
   std::vector<std::vector<char>> outgoing_;  ///< One a rank.
   std::vector<MPI_Request> requests_;
-  bool stop_ = false;
+  bool stop_sent_ = false;
+  int stops_received_ = 0;
 };
 
 }  // namespace sgdphase

@@ -4,6 +4,9 @@
 
 namespace sgdphase {
 
+/// True on NFS, where MPI-IO locks whatever it writes and aborts if it cannot.
+bool writing_needs_locks(const std::filesystem::path& output);
+
 /// Makes this process the only writer of a result file, by locking a file beside it. The kernel
 /// drops the lock when the process dies, so a killed run blocks nothing.
 class OutputLock {
