@@ -9,15 +9,6 @@
 namespace sgdphase {
 namespace {
 
-/// What web pages and word processors put in place of a space, a minus sign and quotes.
-std::string without_typography(std::string text) {
-  for (const auto& [fancy, plain] :
-       {std::pair{"\u00A0", " "}, {"\u2212", "-"}, {"\u201C", "\""}, {"\u201D", "\""}}) {
-    boost::replace_all(text, fancy, plain);
-  }
-  return text;
-}
-
 /// A comment starts with # or ; at the start of a line or after a space, outside quotes.
 std::string_view without_comment(std::string_view line) {
   for (std::size_t i = 0; i < line.size(); ++i) {
@@ -38,7 +29,11 @@ std::vector<IniEntry> ini_entries(std::istream& text, const std::string& file_na
   std::string section;
   TextLines lines(text);
   while (const auto typed = at_place(file_name, [&] { return lines.next(); })) {
-    const std::string plain = without_typography(std::string(*typed));
+    // What web pages and word processors put in place of a space, a minus sign and quotes.
+    std::string plain(*typed);
+    boost::replace_all(plain, "\u00A0", " ");
+    boost::replace_all(plain, "\u2212", "-");
+    for (const char* quote : {"\u201C", "\u201D"}) boost::replace_all(plain, quote, "\"");
     const std::string_view line = trimmed(without_comment(plain));
     if (line.empty()) continue;
     const std::string place = fmt::format("{}, line {}", file_name, lines.number());

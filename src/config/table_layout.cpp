@@ -12,9 +12,7 @@ namespace sgdphase {
 namespace {
 
 Count numbers_in(const CsvRow& row) { return std::ranges::count_if(row.fields, is_number); }
-
 bool holds_text(const CsvRow& row) { return std::ranges::any_of(row.fields, is_text); }
-
 bool only_text(const CsvRow& row) { return holds_text(row) && numbers_in(row) == 0; }
 
 /// The first rows of a text under one separator.
@@ -72,22 +70,17 @@ void collect_headers(std::span<const CsvRow> rows, const CsvRow& typical, TableL
 /// The text right above the samples may be a faulty header or, in one column, a damaged sample.
 void check_line_above(std::span<const CsvRow> above, const TableLayout& layout) {
   const CsvRow& last = above.back();
-  if (layout.width == 1 && above.size() > 1 && above.end()[-2].line + 1 == last.line &&
-      above.end()[-2].text.find(' ') == std::string::npos) {
-    throw InputError(
-        fmt::format("line {0}, column 1: {1} is not a number. Mend it, or set "
-                    "data.skip = {0}",
-                    last.line, excerpt(last.text)));
-  }
-  const bool names =
-      last.filled() + 1 == layout.width || (last.filled() > 1 && layout.separator != ' ');
-  if (!layout.headers.empty() || !names || last.line + 1 < layout.first_line) return;
+  const bool follows_word = above.size() > 1 && above.end()[-2].line + 1 == last.line &&
+                            above.end()[-2].text.find(' ') == std::string::npos;
+  const Count names = last.filled();
+  const bool like_header = names + 1 == layout.width || (names > 1 && layout.separator != ' ');
+  const bool misfit = layout.headers.empty() && like_header && last.line + 1 == layout.first_line;
+  if (!misfit && !(layout.width == 1 && follows_word)) return;
   throw InputError(fmt::format(
-      "line {0} has {1} name(s), but the samples have {2} fields. Name every column, or set "
-      "data.skip = {0} to do without it{3}",
-      last.line, last.filled(), layout.width,
-      layout.separator == ',' ? ". One column with decimal commas needs data.decimal = comma"
-                              : ""));
+      "line {0}, {1}, is neither a sample nor the one header of {2} column(s). Mend it, or set "
+      "data.skip = {0}{3}",
+      last.line, excerpt(last.text), layout.width,
+      layout.separator == ',' ? ". One column like 1,5 needs data.decimal = comma" : ""));
 }
 
 }  // namespace
@@ -102,11 +95,9 @@ char find_separator(std::istream& text, const TableSettings& settings) {
     std::pair<Count, Count> digits;
     for (const CsvRow& row : opening.rows) {
       if (row.fields.size() < 2 && settings.decimal != Decimal::comma) continue;
-      for (const std::string& field : row.fields) {
-        const Count length = is_number(field) ? std::ssize(field) : 0;
-        (row.fields.size() == opening.typical.fields.size() ? digits.first : digits.second) +=
-            length;
-      }
+      Count& sum =
+          row.fields.size() == opening.typical.fields.size() ? digits.first : digits.second;
+      for (const std::string& field : row.fields) sum += is_number(field) ? std::ssize(field) : 0;
     }
     if (digits > most) std::tie(most, best) = std::tie(digits, separator);
   }
@@ -114,20 +105,15 @@ char find_separator(std::istream& text, const TableSettings& settings) {
 }
 
 TableLayout find_layout(std::istream& text, const TableSettings& settings) {
-  TableLayout layout;
-  layout.separator = find_separator(text, settings);
-  const Opening opening(text, layout.separator, settings);
+  const char separator = find_separator(text, settings);
+  const Opening opening(text, separator, settings);
   if (opening.rows.empty()) throw InputError("the table is empty");
   if (opening.typical.filled() == 0) {
-    const CsvRow& last = opening.rows.back();
-    throw InputError(
-        fmt::format("no row holds a number; line {} is {}", last.line, excerpt(last.text)));
+    throw InputError("no row holds a number; one is " + excerpt(opening.rows.back().text));
   }
   const auto above = std::span(opening.rows).first(opening.first_sample());
   const CsvRow& first = opening.rows[above.size()];
-  layout.first_line = first.line;
-  layout.width = opening.typical.filled();
-  layout.titles = std::ssize(above);
+  TableLayout layout{separator, opening.typical.filled(), first.line, {}, std::ssize(above)};
   if (settings.header == Header::absent) return layout;
 
   collect_headers(above, opening.typical, layout);

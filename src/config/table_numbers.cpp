@@ -21,9 +21,8 @@ struct Cells {
   bool next_row() {
     while ((row = rows.next()) != nullptr && row->comment) ++comments;
     if (row == nullptr) return false;
-    if (row->open_quote)
-      throw InputError(fmt::format("line {}: a quote is never closed", row->line));
     const Count fields = std::ssize(row->fields);
+    if (row->open_quote) refuse(fields, "a quote is never closed");
     if (columns.empty() || (fields >= layout.width && row->filled() <= layout.width)) return true;
     refuse(std::min(fields, layout.width),
            fmt::format("the row {} has {} field(s), but the table has {}. Mend it, or put # before "
@@ -51,15 +50,12 @@ struct Cells {
     const std::string& cell = (*this)[k];
     const std::optional<double> number = cell_number(cell, mark);
     if (number && std::abs(*number) <= largest_cell) return *number;
-    const std::string fault =
-        number ? fmt::format("is beyond the limit of {}. Mend it", largest_cell)
-        : is_number(cell)
-            ? fmt::format("does not have the table's decimal mark, '{}'. Mend it", mark)
-        : is_missing(cell)
-            ? "is a missing or infinite value. Fill it in or remove the row"
-            : "is not a number. Mend it, or put # before a line that is not a sample";
-    refuse(column(k), (cell.empty() ? "an empty cell" : excerpt(cell)) + " " + fault +
-                          (columns.empty() ? "" : ", or leave the column out of data.columns"));
+    std::string fault = "is not a number. Mend it, or put # before a line that is not a sample";
+    if (is_missing(cell)) fault = "is a missing or infinite value. Fill it in or remove the row";
+    if (is_number(cell)) fault = "differs from the others in its decimal mark. Mend it";
+    if (number) fault = fmt::format("is beyond the limit of {}. Mend it", largest_cell);
+    if (!columns.empty()) fault += ", or leave the column out of data.columns";
+    refuse(column(k), (cell.empty() ? "an empty cell" : excerpt(cell)) + " " + fault);
   }
 };
 
@@ -68,9 +64,8 @@ Decimal shown_mark(Cells cells) {
   while (cells.next_row()) {
     for (Count k = 0; k < cells.size(); ++k) {
       if (cells[k].find_first_of(".,") == std::string::npos) continue;
-      const bool point = cell_number(cells[k], '.').has_value();
-      if (point != cell_number(cells[k], ',').has_value())
-        return point ? Decimal::point : Decimal::comma;
+      if (!cell_number(cells[k], ',') && cell_number(cells[k], '.')) return Decimal::point;
+      if (!cell_number(cells[k], '.') && cell_number(cells[k], ',')) return Decimal::comma;
     }
   }
   return Decimal::automatic;
@@ -97,11 +92,11 @@ Count read_numbers(std::istream& text, const TableLayout& layout, const std::vec
       const std::string& cell = cells[k];
       numbers[k] = cells.number(k, mark);
       if (settled || (cell.find(other) == cell.npos && cell.find(doubtful) == cell.npos)) continue;
-      settled = !cell_number(cell, other);
-      if (settled || !doubt.empty()) continue;
-      doubt =
-          fmt::format("line {}, column {}: {} may be {} or {}. ", cells.row->line,
-                      cells.column(k) + 1, excerpt(cell), numbers[k], *cell_number(cell, other));
+      const std::optional<double> otherwise = cell_number(cell, other);
+      settled = !otherwise;
+      if (!otherwise || !doubt.empty()) continue;
+      doubt = fmt::format("line {}, column {}: {} may be {} or {}. ", cells.row->line,
+                          cells.column(k) + 1, excerpt(cell), numbers[k], *otherwise);
     }
   }
   if (settled || doubt.empty()) return cells.comments;

@@ -10,23 +10,16 @@
 #include "sgdphase/problem/input_error.hpp"
 
 namespace sgdphase {
-namespace {
 
-[[noreturn]] void refuse_header() {
-  throw InputError(
-      "the first row looks like pandas's header. Save it with header=False, index=False");
-}
-
-}  // namespace
+constexpr const char* header_fault =
+    "the first row looks like pandas's header. Save it with header=False, index=False";
 
 WeightsFile read_weights(std::istream& file) {
   WeightsFile weights;
   if (is_npy(file)) {
     const NpyArray array = read_npy(file);
-    for (Count k = 0; k < std::ssize(array.values); ++k) {
-      weights.numbers.push_back(array.at(k / array.columns, k % array.columns));
-    }
-    if (array.columns > 1) weights.row_lengths.assign(array.rows, array.columns);
+    if (array.columns > 1) throw InputError("the array is a matrix. Save the layers as one vector");
+    for (Count k = 0; k < array.rows; ++k) weights.numbers.push_back(array.at(k, 0));
     return weights;
   }
   TableLayout layout{.separator = find_separator(file, {})};
@@ -35,7 +28,7 @@ WeightsFile read_weights(std::istream& file) {
   while (first != nullptr && first->comment) first = rows.next();
   if (first == nullptr) throw InputError("the file holds no numbers");
   if (first->counts_columns()) weights.header_numbers = first->filled();
-  if (first->counts_columns() && first->fields[0].empty()) refuse_header();
+  if (weights.header_numbers > 0 && first->fields[0].empty()) throw InputError(header_fault);
   if (std::ranges::all_of(first->fields, is_text)) layout.first_line = first->line + 1;
   read_numbers(file, layout, {}, Decimal::automatic, [&](std::span<const double> row) {
     weights.numbers.insert(weights.numbers.end(), row.begin(), row.end());
@@ -46,7 +39,7 @@ WeightsFile read_weights(std::istream& file) {
 
 void check_weights_layout(const WeightsFile& file, const NetworkShape& shape) {
   const Count excess = std::ssize(file.numbers) - shape.size();
-  if (excess > 0 && excess == file.header_numbers) refuse_header();
+  if (excess > 0 && excess == file.header_numbers) throw InputError(header_fault);
   // Saved as inputs × outputs, every line up to the last layer is as long as a layer is wide.
   const Count lines = shape.offset(shape.depth - 1) / shape.width;
   const std::vector<Count>& lengths = file.row_lengths;

@@ -65,8 +65,8 @@ TEST_CASE("a faulty or ambiguous table is refused with its place") {
       {"a\n1\n\"\"\n2\n", "line 3, column 1 ('a'): an empty cell is a missing"},
       {"a,b\n-,-\n3,4\n", "line 2, column 1 ('a'): '-' is a missing"},
       {"a  b\n1  2\n3\n", "line 3, column 2"},
-      {"a,b\n1,2,\n3,4,5\n", "the samples have 3 fields"},
-      {"a\n1x\n2\n", "line 2, column 1: '1x' is not a number"},
+      {"a,b\n1,2,\n3,4,5\n", "header of 3 column(s)"},
+      {"a\n1x\n2\n", "line 2, '1x', is neither a sample nor"},
       {"a,b\n1,inf\n3,4\n", "line 2, column 2"},
       {"a,b\n1,1e40\n3,4\n", "beyond the limit"},
       {"a,b\n1,red\n3,blue\n", "leave the column out of data.columns"},
@@ -75,7 +75,7 @@ TEST_CASE("a faulty or ambiguous table is refused with its place") {
       {"1\n3,4\n5,6\n", "line 1, column 2"},
       {"a,b\n1,2,9\n3,4\n5,6\n", "line 2, column 3"},
       {"a,b\n1,2\na,b\n5,6\n", "line 3, column 1"},
-      {"a,b\n1,2,3\n4,5,6\n", "line 1 has 2 name(s), but the samples have 3"},
+      {"a,b\n1,2,3\n4,5,6\n", "line 1, 'a,b', is neither"},
       {"a\n1,5\n2,5\n", "data.decimal = comma"},
       {"a\tb\n1,234\t2\n", "may be 1234 or 1.234"},
       {"a;b\n1.234;2\n", "may be 1.234 or 1234"},
@@ -93,7 +93,7 @@ TEST_CASE("a faulty or ambiguous table is refused with its place") {
       {"1 1:0.5 2:1.5\n-1 1:2.5 3:1 4:2\n", "LIBSVM"},
       {"1 1:0.5\n-1 1:2.5\n", "LIBSVM"},
       {"0,1\n0.5,1.5\n2.0,3.0\n", "Set data.header"},
-      {"a,b\n1,2\n3,\"4\n5,6\n", "line 3: a quote is never closed"},
+      {"a,b\n1,2\n3,\"4\n5,6\n", "line 3, column 2 ('b'): a quote is never closed"},
       {"a,b\n", "no row holds a number"},
       {"\n", "empty"}};
   for (const auto& fault : faults) check_refusal([&] { table_from(fault.first); }, fault.second);
@@ -110,7 +110,7 @@ TEST_CASE("a stray quote in an unused column cannot swallow rows") {
   settings.columns = "a";
   CHECK(table_from("a,b\n1,\"two\nlines\"\n2,5\" nail\n", settings).data.inputs.size() == 2);
   check_refusal([&] { table_from("a,b\n0,w\n1,\"x\n2,y\n3,\"z\"\n", settings); },
-                "line 3: a quote");
+                "line 3, column 2 ('b'): a quote");
 }
 
 TEST_CASE("columns are chosen by name, number or range") {

@@ -10,6 +10,7 @@
 #include "sgdphase/config/samples.hpp"
 #include "sgdphase/config/sweep_file.hpp"
 #include "sgdphase/config/table.hpp"
+#include "sgdphase/config/weights.hpp"
 #include "sgdphase/problem/input_error.hpp"
 
 namespace sgdphase {
@@ -40,12 +41,20 @@ void fuzz_table(std::istream& input) {
   const auto has = [&](char letter) { return options.find(letter) != options.npos; };
   draft.table.header = has('h') ? Header::present : has('n') ? Header::absent : Header::automatic;
   draft.table.labels = has('f') ? Labels::fitted : Labels::exact;
+  draft.table.decimal = has(',') ? Decimal::comma : has('.') ? Decimal::point : Decimal::automatic;
+  if (has(';')) draft.table.separator = Separator::semicolon;
+  if (has('_')) draft.table.separator = Separator::space;
+  if (has('k')) draft.table.skip = std::ranges::count(options, 'k') - 1;
   draft.table.standardize = has('s');
   std::getline(input, draft.table.columns);
   std::getline(input, draft.table.target);
   std::stringstream text;
   text << input.rdbuf();
-  if (has('w')) return promise(only_finite(read_numbers(text)), "weights are finite");
+  if (has('w')) {
+    const WeightsFile weights = read_weights(text);
+    check_weights_layout(weights, {3, 2, 2});
+    return promise(only_finite(weights.numbers), "weights are finite");
+  }
   read_table(text, draft);
   complete_data(draft);
   const Data& data = draft.data;

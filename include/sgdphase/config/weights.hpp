@@ -5,8 +5,6 @@
 
 #include "sgdphase/models/network.hpp"
 
-// Both throw InputError.
-
 namespace sgdphase {
 
 /// The numbers of model.weights, and what their layout shows about their order.
@@ -16,6 +14,7 @@ struct WeightsFile {
   Count header_numbers = 0;  ///< Of a first row 0, 1, 2, ..., which may be pandas's header.
 };
 
+/// From text or .npy. Throws InputError.
 WeightsFile read_weights(std::istream& file);
 
 /// Refuses a file whose layout shows that it is not the layers of `shape`, row by row.
