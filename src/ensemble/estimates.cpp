@@ -10,10 +10,9 @@ namespace sgdphase {
 namespace {
 
 constexpr double usual_risk = 0.05;
+constexpr double false_alarm = 0.002;
 /// The accuracy that the default step aims at in an exit probability.
 constexpr double exit_accuracy = 0.005;
-/// A splitting estimate needs this many replicas, and half as many that carry its weight.
-constexpr Count least_replicas = 8;
 
 /// With paths.precision, the counts at which an ensemble may stop. They double from the least that
 /// can be enough, with no exits, to one that always is. With paths.count these are all the counts
@@ -54,21 +53,32 @@ void add_step_error(const Tally::CheckRadius& changes, double checked, bool dete
       (deterministic || std::abs(net) > 3.5 * std::sqrt(changes.gained + changes.lost));
 }
 
-/// Student's limits for the logarithm of the replicas' mean, since their law is skewed.
-void add_rare(const Tally::RareRadius& rare, ExitEstimate& exit) {
-  const double n = rare.replicas;
-  const double sum = rare.sum.value();
-  exit.rare = std::min(sum / n, 1.0);
-  exit.rare_limits = exit.limits;  // Plain counting, when splitting has nothing to add.
-  if (n < 2 || sum == 0) return;
-  const double effective = square(sum) / rare.sum_of_squares.value();
-  const double relative_error = std::sqrt(std::max(n / effective - 1, 0.0) / (n - 1));
-  const double factor =
-      std::exp(student_quantile(std::max(effective - 1, 1.0), usual_risk) * relative_error);
-  exit.rare_reliable = n >= least_replicas && 2 * effective >= least_replicas;
-  // Replicas that all agree, as when every path exits, say nothing of the rare path that differs.
-  if (relative_error > 1e-9)
-    exit.rare_limits = {exit.rare / factor, std::min(exit.rare * factor, 1.0)};
+/// One row of a table can cause most of SGD's exits, and replicas that never drew it in time agree
+/// on a value that is far too small. After 5n draws, that chance is below 1%.
+bool drew_every_row(const Tally& tally, const Ensemble& ensemble) {
+  return ensemble.settings.dynamics != Dynamics::sgd ||
+         tally.rare_early_steps * ensemble.settings.batch >= 5.0 * ensemble.table_rows;
+}
+
+/// The replicas' limits where they can be trusted, and otherwise those of plain counting.
+void add_rare(const Tally& tally, std::size_t ball, const Ensemble& ensemble, ExitEstimate& exit) {
+  const Tally::RareRadius& rare = tally.rare_radii[ball];
+  const Tally::Radius& counted = tally.radii[ball];
+  const auto seen = rare.exited.limits(usual_risk);
+  const auto possible = rare.exited_or_open.limits(usual_risk);
+  // Counted paths that are far too many for the replicas' limits took a way that those missed.
+  const double least_possible =
+      exit_limits(counted.exited + counted.open, tally.totals.simulated(), ensemble, false_alarm)
+          .lower;
+  exit.rare = std::min(rare.exited.mean(), 1.0);
+  exit.rare_reliable =
+      seen && possible && possible->upper >= least_possible && drew_every_row(tally, ensemble);
+  exit.rare_limits = exit.limits;
+  // Where most paths exit, replicas can all agree, which says nothing of the few paths that do not.
+  if (exit.rare_reliable && exit.rare < 0.5 &&
+      possible->upper - seen->lower < exit.limits.upper - exit.limits.lower) {
+    exit.rare_limits = {seen->lower, std::min(possible->upper, 1.0)};
+  }
   exit.rare_limits = {std::min(exit.rare_limits.lower, exit.rare),
                       std::max(exit.rare_limits.upper, exit.rare)};
 }
@@ -126,7 +136,7 @@ Estimates estimate(const Tally& tally, const Ensemble& ensemble) {
       exit.rare_limits = exit.limits;
       exit.rare_reliable = true;
     } else if (ensemble.settings.rare) {
-      add_rare(tally.rare_radii[k], exit);
+      add_rare(tally, k, ensemble, exit);
     }
   }
   return estimates;
@@ -147,7 +157,7 @@ Count paths_wanted(const Tally& tally, const Ensemble& ensemble) {
     return precise(radius.exited) && precise(radius.exited + radius.open);
   };
   for (const Count look : Looks(settings.precision).counts()) {
-    if (settings.rare && look < least_replicas * paths_per_replica) continue;
+    if (settings.rare && look < Replicas::least_count * paths_per_replica) continue;
     if (look > paths) return std::min(look, settings.count);
     if (look == paths && std::ranges::all_of(tally.radii, narrow)) return paths;
   }

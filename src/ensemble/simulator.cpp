@@ -98,9 +98,14 @@ PathDriver Simulator::driver(const Ensemble& ensemble, PathDriver::Use use) cons
 std::optional<Tally> Simulator::run(const Ensemble& ensemble, Count first, Count count,
                                     const KeepGoing& keep_going) const {
   Tally tally(ensemble.settings, ensemble.radii.size());
-  const bool finished = count_paths(ensemble, first, count, keep_going, tally) &&
-                        split_paths(ensemble, first, count, keep_going, tally);
-  return finished ? std::optional(std::move(tally)) : std::nullopt;
+  if (!count_paths(ensemble, first, count, keep_going, tally)) return std::nullopt;
+  if (ensemble.settings.rare && !ensemble.deterministic()) {
+    PathDriver splitting = driver(ensemble, PathDriver::Use::splitting);
+    const Ensemble ahead = flow_ahead_of(ensemble);
+    PathDriver flow = driver(ahead, PathDriver::Use::plain);
+    if (!split_paths(splitting, flow, first, count, keep_going, tally)) return std::nullopt;
+  }
+  return tally;
 }
 
 bool Simulator::count_paths(const Ensemble& ensemble, Count first, Count count,
@@ -140,24 +145,6 @@ bool Simulator::count_paths(const Ensemble& ensemble, Count first, Count count,
     if (!run_paths(fine, round_up(from, paths_per_check), to, paths_per_check, keep_going,
                    compare_one))
       return false;
-  }
-  return true;
-}
-
-bool Simulator::split_paths(const Ensemble& ensemble, Count first, Count count,
-                            const KeepGoing& keep_going, Tally& tally) const {
-  if (!ensemble.settings.rare || ensemble.eta == 0) return true;
-  PathDriver splitting = driver(ensemble, PathDriver::Use::splitting);
-  for (Count index = round_up(first, paths_per_replica); index < first + count;
-       index += paths_per_replica) {
-    const auto replica = split(splitting, index / paths_per_replica, keep_going);
-    if (!replica) return false;
-    tally.totals.steps += replica->steps;
-    for (std::size_t k = 0; k < tally.rare_radii.size(); ++k) {
-      ++tally.rare_radii[k].replicas;
-      tally.rare_radii[k].sum.add(replica->probabilities[k]);
-      tally.rare_radii[k].sum_of_squares.add(square(replica->probabilities[k]));
-    }
   }
   return true;
 }

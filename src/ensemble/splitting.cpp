@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
+#include "sgdphase/ensemble/allocation.hpp"
 #include "sgdphase/numeric/hash.hpp"
+#include "sgdphase/numeric/variates.hpp"
 
 // A weighted ensemble (Huber and Kim, 1996). After each generation a path of weight w leaves a
 // random number of copies, m on average, each of weight w/m. That is unbiased for any rule for m.
@@ -11,192 +14,314 @@
 namespace sgdphase {
 namespace {
 
-constexpr double full_population = 1000;
-/// No effort goes into events that are less likely than this.
-constexpr double least_probability = 1e-30;
+/// A replica starts this many paths: in one population, or in several if they would not fit.
+constexpr double replica_size = 1000;
+constexpr double population_bytes = 64e6;
+constexpr double least_population = 8;
 
-struct Particle {
-  Path path;
-  double weight = 0;
+/// Generations between two looks ahead, at the least.
+constexpr Count look_interval = 10;
+/// Looking ahead may cost this many times as much as the paths themselves.
+constexpr double look_allowance = 4;
+/// Flow that has cut the loss by this factor has little way left to go.
+constexpr double look_tolerance = 1e-7;
+
+/// A row of the table that first matters this many generations into a path is still in time.
+constexpr Count early_generations = 5;
+
+/// What some populations add up to.
+struct Replica {
+  std::vector<double> exits;  ///< The weight that left each ball,
+  std::vector<double> open;   ///< and that ran out of budget inside it.
+  double steps = 0;
+  double early_steps = 0;
 };
 
-/// For each particle, the weight of those with at least its loss, and of those among them with at
-/// least its distance too.
-struct Tails {
-  std::vector<double> loss;
-  std::vector<double> joint;
-};
-
-Tails tails_of(std::span<const Particle> particles) {
-  const int size = particles.size();
-  const auto descending = [&](double PathState<double>::*value) {
-    std::vector<std::pair<double, int>> order(size);
-    for (int i = 0; i < size; ++i) order[i] = {particles[i].path.state.*value, i};
-    std::ranges::sort(order, std::greater(), &std::pair<double, int>::first);
-    return order;
-  };
-  std::vector<int> rank(size);
-  for (int k = 0; const auto& [distance, i] : descending(&PathState<double>::distance))
-    rank[i] = ++k;
-  Tails tails{std::vector<double>(size), std::vector<double>(size)};
-  std::vector<double> fenwick(size + 1);
-  for (double above = 0; const auto& [loss, i] : descending(&PathState<double>::loss)) {
-    tails.loss[i] = above += particles[i].weight;
-    for (int k = rank[i]; k <= size; k += k & -k) fenwick[k] += particles[i].weight;
-    for (int k = rank[i]; k > 0; k -= k & -k) tails.joint[i] += fenwick[k];
-  }
-  return tails;
-}
-
-/// Each particle's share of the next generation; they add up to at most 1.
-///
-/// An exit comes nearer as the loss or the distance grows, and no one mixture of the two ranks all
-/// routes: in one dimension the loss must grow, while in more the error may turn instead. Shares in
-/// proportion to weight over tail spread the population evenly over the orders of magnitude of a
-/// tail, down to `floor`. Half of it goes by each of the two tails.
-std::vector<double> shares_of(std::span<const Particle> particles, double floor) {
-  std::vector<double> shares(particles.size());
-  auto [by_loss, by_both] = tails_of(particles);
-  for (std::vector<double>* part : {&by_loss, &by_both}) {
-    double sum = 0;
-    for (std::size_t i = 0; i < shares.size(); ++i) {
-      sum += (*part)[i] = particles[i].weight / std::max((*part)[i], floor);
-    }
-    for (std::size_t i = 0; i < shares.size(); ++i)
-      shares[i] += (*part)[i] / (2 * std::max(sum, 1.0));
-  }
-  return shares;
-}
-
-class Population {
+/// Where gradient flow would take a path. Noise can displace a path's end long before its loss or
+/// its distance shows it, and beyond a lazy network that is how the nearest balls are left.
+class LookAhead {
  public:
-  Population(PathDriver& driver, Count replica)
-      : driver_(driver),
-        radii_(driver.ensemble().radii),
-        key_(hash_with(driver.key(), replica)),
-        parents_{{driver.start(), 1}},
-        result_{std::vector<double>(radii_.size()), 0} {
-    add_copies(0, full_population, 1 / full_population);
+  LookAhead(PathDriver& flow, const Ensemble& ensemble) : flow_(flow), path_(flow.start()) {
+    const PathSettings& settings = ensemble.settings;
+    if (settings.dynamics == Dynamics::sgd) {
+      step_cost_ = std::max(1.0, ensemble.table_rows / settings.batch);
+    }
+    time_scale_ = 1 / (1 - settings.momentum);
   }
 
-  bool extinct() const { return children_.empty(); }
-  const Replica& result() const { return result_; }
+  /// Follows the flow from w0, to learn what a look takes. False if abandoned.
+  bool calibrate(const KeepGoing& keep_going) {
+    const auto sink = [&](Count, const Lanes& lanes, int lane) {
+      path_.state.stop.most_steps = 2 * lanes.state(lane).steps;
+      first_cost_ = step_cost_ * lanes.state(lane).steps;
+    };
+    return flow_.walk(
+        1, [&](Count) -> const Path& { return flow_.start(); }, sink, keep_going);
+  }
 
-  /// Runs every child for a generation, counts its exits, and makes the survivors the parents.
-  bool advance(const KeepGoing& keep_going) {
-    grown_.resize(std::max(grown_.size(), children_.size()));
+  // Costs are in steps of the ensemble's own dynamics.
+  double step_cost() const { return step_cost_; }
+  double first_cost() const { return first_cost_; }
+
+  struct Result {
+    std::vector<double> farthest;
+    double steps = 0;
+  };
+
+  std::optional<Result> from(std::span<const std::shared_ptr<Path>> paths,
+                             const KeepGoing& keep_going) {
+    Result result{std::vector<double>(paths.size())};
     const auto source = [&](Count k) -> const Path& {
-      Path& path = parents_[children_[k].parent].path;
-      path.state.id = children_[k].id;
-      path.state.stop.most_clock = path.state.clock + 0.95 * generation_length;
-      return path;
+      std::copy_n(paths[k]->weights.begin(), path_.weights.size(), path_.weights.begin());
+      path_.state.time = time_scale_ * paths[k]->state.time;
+      return path_;
     };
     const auto sink = [&](Count k, const Lanes& lanes, int lane) {
-      lanes.get(lane, grown_[k].path);
+      const PathState<double> end = lanes.state(lane);
+      result.farthest[k] = end.farthest;
+      result.steps += end.steps;
     };
-    if (!driver_.walk(std::ssize(children_), source, sink, keep_going)) return false;
-
-    survivors_ = 0;
-    ++generation_;
-    for (std::size_t k = 0; k < children_.size(); ++k) {
-      const PathState<double>& before = parents_[children_[k].parent].path.state;
-      const PathState<double>& after = grown_[k].path.state;
-      const std::size_t left = balls_left(after, radii_);
-      grown_[k].weight = children_[k].weight;
-      result_.steps += static_cast<Count>(after.steps - before.steps);
-      for (std::size_t ball = balls_left(before, radii_); ball < left; ++ball) {
-        count_exit(ball, children_[k].weight);
-      }
-      if (left < radii_.size() && !driver_.outcome(after))
-        std::swap(grown_[survivors_++], grown_[k]);
-    }
-    std::swap(parents_, grown_);
-    return true;
-  }
-
-  /// Systematic resampling of the parents.
-  void resample() {
-    const std::span<const Particle> parents(parents_.data(), survivors_);
-    const auto shares =
-        shares_of(parents, std::max(result_.probabilities.back(), least_probability));
-    watch_frontier(parents);
-    const double scale = wanted_size();
-    children_.clear();
-    double remainder = (hash_with(~key_, generation_) >> 11U) * 0x1p-53;
-    for (std::size_t i = 0; i < parents.size(); ++i) {
-      remainder += scale * shares[i];
-      const double copies = std::floor(remainder);
-      remainder -= copies;
-      add_copies(i, copies, parents[i].weight / (scale * shares[i]));
-    }
+    if (!flow_.walk(std::ssize(paths), source, sink, keep_going)) return std::nullopt;
+    return result;
   }
 
  private:
+  PathDriver& flow_;
+  Path path_;
+  double step_cost_ = 1;
+  double time_scale_ = 1;
+  double first_cost_ = 0;
+};
+
+/// Lets a population dwindle once it has brought no news for a while. It is news that a ball's
+/// exits have grown by 1%, or that the mean or the greatest distance has made headway.
+class Progress {
+ public:
+  explicit Progress(std::span<const double> radii) : radii_(radii), exits_(radii.size()) {}
+
+  /// The share of the full population that the next generation deserves.
+  double update(std::span<const Particle> particles, std::span<const double> exits) {
+    age_ += generation_length;
+    for (std::size_t ball = 0; ball < exits.size(); ++ball) {
+      note(exits[ball], 0.01 * exits_[ball], exits_[ball]);
+    }
+    note(mean_distance(particles), headway(mean_), mean_);
+    note(std::ranges::max(particles, {}, &Particle::distance).distance, headway(greatest_),
+         greatest_);
+    const double quiet = (age_ - last_news_) / (last_news_ + 20 * generation_length);
+    return std::min(1.0, std::exp(1 - 6 * quiet));
+  }
+
+ private:
+  /// A share of the way from w0 or to the next sphere, whichever is shorter.
+  double headway(double distance) const {
+    const auto next = std::ranges::upper_bound(radii_, distance);
+    return next == radii_.end() ? infinity : 0.15 * std::min(distance, *next - distance);
+  }
+
+  void note(double value, double least_gain, double& record) {
+    if (value <= record + least_gain) return;
+    record = value;
+    last_news_ = age_;
+  }
+
+  std::span<const double> radii_;
+  std::vector<double> exits_;
+  double mean_ = 0;
+  double greatest_ = 0;
+  double age_ = 0;
+  double last_news_ = 0;
+};
+
+class Population {
+ public:
+  Population(PathDriver& driver, LookAhead& ahead, std::uint64_t key, double size)
+      : driver_(driver),
+        ahead_(ahead),
+        radii_(driver.ensemble().radii),
+        key_(key),
+        size_(size),
+        progress_(radii_),
+        look_cost_(ahead.first_cost()),
+        result_{std::vector<double>(radii_.size()), std::vector<double>(radii_.size())} {
+    add_copies(std::make_shared<Path>(driver.start()), {.weight = 1 / size}, size);
+  }
+
+  /// Runs until no path is left; nothing if abandoned.
+  std::optional<Replica> run(const KeepGoing& keep_going) {
+    while (!children_.empty()) {
+      if (!advance(keep_going) || !look_ahead(keep_going)) return std::nullopt;
+      resample();
+    }
+    return result_;
+  }
+
+ private:
+  /// A parent is freed as its last child starts, so only one generation is in memory.
   struct Child {
-    std::size_t parent;
+    std::shared_ptr<Path> parent;
+    Particle particle;
     double id;
-    double weight;
+    double steps;
   };
 
-  void add_copies(std::size_t parent, double copies, double weight) {
+  /// Runs every child for a generation, and keeps those that have not ended.
+  bool advance(const KeepGoing& keep_going) {
+    std::shared_ptr<Path> starting;
+    const auto source = [&](Count k) -> const Path& {
+      starting = std::move(children_[k].parent);
+      starting->state.id = children_[k].id;
+      starting->state.stop.most_clock = starting->state.clock + 0.95 * generation_length;
+      return *starting;
+    };
+    std::vector<std::shared_ptr<Path>> grown(children_.size());
+    const auto sink = [&](Count k, const Lanes& lanes, int lane) {
+      grown[k] = std::make_shared<Path>();
+      lanes.get(lane, *grown[k]);
+    };
+    if (!driver_.walk(std::ssize(children_), source, sink, keep_going)) return false;
+    ++generation_;
+    for (std::size_t k = 0; k < children_.size(); ++k) {
+      const double steps = grown[k]->state.steps - children_[k].steps;
+      result_.steps += steps;
+      if (generation_ <= early_generations) result_.early_steps += steps;
+      steps_since_look_ += steps / children_.size();
+      record(children_[k].particle, grown[k]);
+    }
+    children_.clear();
+    return true;
+  }
+
+  void record(Particle particle, const std::shared_ptr<Path>& path) {
+    const PathState<double>& state = path->state;
+    for (const std::size_t left = balls_left(state, radii_); particle.balls_left < left;) {
+      result_.exits[particle.balls_left++] += particle.weight;
+    }
+    const std::optional<Outcome> outcome = driver_.outcome(state);
+    const bool is_open = outcome == Outcome::unconverged;
+    for (std::size_t ball = particle.balls_left; is_open && ball < radii_.size(); ++ball) {
+      result_.open[ball] += particle.weight;
+    }
+    if (outcome || particle.balls_left == radii_.size()) return;
+    particle.loss = state.loss;
+    particle.distance = state.distance;
+    particles_.push_back(particle);
+    paths_.push_back(path);
+  }
+
+  bool look_ahead(const KeepGoing& keep_going) {
+    if (paths_.empty() || generation_ < last_look_ + look_interval ||
+        look_allowance * steps_since_look_ < look_cost_) {
+      return true;
+    }
+    const auto flow = ahead_.from(paths_, keep_going);
+    if (!flow) return false;
+    const auto rarity = rarities(particles_, flow->farthest, result_.exits.back());
+    for (std::size_t i = 0; i < rarity.size(); ++i) particles_[i].rarity_ahead = rarity[i];
+    result_.steps += flow->steps;
+    look_cost_ = ahead_.step_cost() * flow->steps / paths_.size();
+    last_look_ = generation_;
+    steps_since_look_ = 0;
+    return true;
+  }
+
+  /// Systematic resampling.
+  void resample() {
+    if (particles_.empty()) return;
+    // Under noise that never dies down, an exit is as likely just before the horizon as earlier.
+    const bool timed = driver_.ensemble().settings.horizon < infinity;
+    const double size =
+        timed ? size_
+              : std::max(least_population, size_ * progress_.update(particles_, result_.exits));
+    const std::vector<double> shares = shares_of(particles_, radii_, result_.exits);
+    double remainder = open_uniform(hash_with(~key_, generation_));
+    for (std::size_t i = 0; i < particles_.size(); ++i) {
+      remainder += size * shares[i];
+      const double copies = std::floor(remainder);
+      remainder -= copies;
+      particles_[i].weight /= size * shares[i];
+      add_copies(paths_[i], particles_[i], copies);
+    }
+    particles_.clear();
+    paths_.clear();
+  }
+
+  void add_copies(const std::shared_ptr<Path>& parent, const Particle& particle, double copies) {
     for (int k = 0; k < copies; ++k) {
-      children_.push_back({parent, static_cast<double>(hash_with(key_, ++born_) >> 11U), weight});
+      const double id = hash_with(key_, ++born_) >> 11U;
+      children_.push_back({parent, particle, id, parent->state.steps});
     }
-  }
-
-  void count_exit(std::size_t ball, double weight) {
-    double& probability = result_.probabilities[ball];
-    probability += weight;
-    if (weight > 1e-4 * probability) last_news_ = generation_;
-  }
-
-  /// While some radius has no exit yet, it is news too that a particle has the loss to reach it, or
-  /// that the greatest distance grows fast enough to reach it in some tens of relaxation times.
-  void watch_frontier(std::span<const Particle> particles) {
-    const auto next = std::ranges::find(result_.probabilities, 0.0);
-    if (next == result_.probabilities.end()) return;
-    const double radius = radii_[next - result_.probabilities.begin()];
-    const double worthwhile = most_distance_ + (radius - most_distance_) * generation_length / 30;
-    for (const Particle& particle : particles) {
-      const PathState<double>& state = particle.path.state;
-      if (generation_ == 1) first_loss_ = state.loss;
-      most_distance_ = std::max(most_distance_, state.distance);
-      const bool in_reach =
-          square(radius - state.distance) < 4 * square(most_distance_) * state.loss / first_loss_;
-      if (in_reach || state.distance > worthwhile) last_news_ = generation_;
-    }
-  }
-
-  /// The population dwindles once it has brought no news for a while.
-  double wanted_size() const {
-    const double quiet = static_cast<double>(generation_ - last_news_) / (20 + last_news_);
-    return std::max(8.0, full_population * std::min(1.0, std::exp(1 - 4 * quiet)));
   }
 
   PathDriver& driver_;
+  LookAhead& ahead_;
   std::span<const double> radii_;
   std::uint64_t key_;
-  std::vector<Particle> parents_;
-  std::vector<Particle> grown_;
+  double size_;
+  Progress progress_;
   std::vector<Child> children_;
-  std::size_t survivors_ = 0;
+  std::vector<Particle> particles_;  ///< Between generations, with their paths.
+  std::vector<std::shared_ptr<Path>> paths_;
   Count born_ = 0;
   Count generation_ = 0;
-  Count last_news_ = 0;
-  double first_loss_ = 0;
-  double most_distance_ = 0;
+  Count last_look_ = 0;
+  double steps_since_look_ = 0;  ///< Of one path, as is the next.
+  double look_cost_;
   Replica result_;
 };
 
+bool add_replica(PathDriver& driver, LookAhead& ahead, Count index, const KeepGoing& keep_going,
+                 Tally& tally) {
+  const double bytes = replica_size * sizeof(double) * driver.start().weights.size();
+  const Count populations =
+      std::min(std::ceil(bytes / population_bytes), replica_size / least_population);
+  std::vector<double> exits(tally.rare_radii.size());
+  std::vector<double> open(exits.size());
+  for (Count k = 0; k < populations; ++k) {
+    const std::uint64_t key = hash_with(hash_with(driver.key(), index), k);
+    const auto part =
+        Population(driver, ahead, key, std::ceil(replica_size / populations)).run(keep_going);
+    if (!part) return false;
+    for (std::size_t ball = 0; ball < exits.size(); ++ball) {
+      exits[ball] += part->exits[ball] / populations;
+      open[ball] += part->open[ball] / populations;
+    }
+    tally.totals.steps += static_cast<Count>(part->steps);
+    tally.rare_early_steps += static_cast<Count>(part->early_steps);
+  }
+  for (std::size_t ball = 0; ball < exits.size(); ++ball) {
+    tally.rare_radii[ball].exited.add(exits[ball]);
+    tally.rare_radii[ball].exited_or_open.add(exits[ball] + open[ball]);
+  }
+  return true;
+}
+
 }  // namespace
 
-std::optional<Replica> split(PathDriver& driver, Count replica, const KeepGoing& keep_going) {
-  Population population(driver, replica);
-  while (!population.extinct()) {
-    if (!population.advance(keep_going)) return std::nullopt;
-    population.resample();
+Ensemble flow_ahead_of(const Ensemble& ensemble) {
+  const PathSettings& settings = ensemble.settings;
+  const double unit = settings.horizon_unit == HorizonUnit::steps ? ensemble.eta : 1;
+  Ensemble flow = ensemble;
+  flow.eta = 0;
+  flow.settings = {.tolerance = std::max(settings.tolerance, look_tolerance),
+                   .stop_on_exit = true,
+                   .horizon = settings.horizon * unit / (1 - settings.momentum)};
+  return flow;
+}
+
+bool split_paths(PathDriver& driver, PathDriver& flow, Count first, Count count,
+                 const KeepGoing& keep_going, Tally& tally) {
+  const auto replicas_below = [](Count path) {
+    return (path + paths_per_replica - 1) / paths_per_replica;
+  };
+  const Count end = replicas_below(first + count);
+  if (replicas_below(first) == end) return true;
+  LookAhead ahead(flow, driver.ensemble());
+  if (!ahead.calibrate(keep_going)) return false;
+  for (Count index = replicas_below(first); index < end; ++index) {
+    if (!add_replica(driver, ahead, index, keep_going, tally)) return false;
   }
-  return population.result();
+  return true;
 }
 
 }  // namespace sgdphase

@@ -36,8 +36,9 @@ void for_each_part(A& a, B& b, Visit visit) {
   }
   for (std::size_t k = 0; k < a.rare_radii.size(); ++k) {
     using Rare = Tally::RareRadius;
-    members(a.rare_radii[k], b.rare_radii[k], &Rare::replicas, &Rare::sum, &Rare::sum_of_squares);
+    members(a.rare_radii[k], b.rare_radii[k], &Rare::exited, &Rare::exited_or_open);
   }
+  if (!a.rare_radii.empty()) visit(a.rare_early_steps, b.rare_early_steps);
   for (const auto measure :
        {&Tally::final_loss, &Tally::final_sharpness, &Tally::convergence_time}) {
     auto& mine = a.*measure;

@@ -1,6 +1,7 @@
 #include "sgdphase/numeric/binomial.hpp"
 
 #include <boost/math/special_functions/beta.hpp>
+#include <boost/math/special_functions/gamma.hpp>
 
 #include <map>
 #include <tuple>
@@ -29,6 +30,10 @@ Interval binomial_limits(Count successes, Count trials, double risk) {
 double student_quantile(double degrees_of_freedom, double risk) {
   const double x = boost::math::ibetac_inv(0.5, degrees_of_freedom / 2, risk, in_doubles);
   return std::sqrt(degrees_of_freedom * x / (1 - x));
+}
+
+double chi_square_quantile(double degrees_of_freedom, double probability) {
+  return 2 * boost::math::gamma_p_inv(degrees_of_freedom / 2, probability, in_doubles);
 }
 
 }  // namespace sgdphase

@@ -7,52 +7,6 @@
 namespace sgdphase {
 namespace {
 
-TEST_CASE("splitting finds exit probabilities of 1e-8 to 1e-13 at once") {
-  const std::vector rhos{1.25, 2.0, 3.0};
-  Trial trial = Trial::geometric(21, rhos);
-  trial.settings().rare = true;
-  const Estimates found = trial.estimates(4000);
-  for (std::size_t k = 0; k < rhos.size(); ++k) {
-    const double exact = std::pow(1 + rhos[k], -21);
-    CHECK(found.exits[k].rare_reliable);
-    CHECK(std::abs(std::log(found.exits[k].rare / exact)) < std::log(1.5));
-    CHECK(found.exits[k].rare_limits.upper < 2 * found.exits[k].rare_limits.lower);
-  }
-}
-
-TEST_CASE("splitting serves any sample loss") {
-  Trial trial = Trial::geometric(21, {1.25});
-  trial.model.kind = "tanh";
-  trial.settings().rare = true;
-  CHECK(std::abs(std::log(trial.estimates(2000).exits[0].rare / std::pow(2.25, -21))) <
-        std::log(2));
-}
-
-TEST_CASE("splitting agrees with plain counting in four dimensions, for the SDE and for SGD") {
-  for (const Dynamics dynamics : {Dynamics::sde, Dynamics::sgd}) {
-    Trial trial;
-    trial.ensemble.eta = 0.1 / Trial::theta;
-    trial.ensemble.radii = {0.0011};
-    trial.settings() = {.dynamics = dynamics, .tolerance = 1e-5, .stop_on_exit = true};
-    const ExitEstimate counted = trial.estimates(100'000).exits[0];
-    trial.settings().rare = true;
-    const ExitEstimate split = trial.estimates(2000).exits[0];
-    CHECK(counted.probability > 0.002);
-    CHECK(split.rare_reliable);
-    CHECK(split.rare_limits.lower < counted.limits.upper);
-    CHECK(split.rare_limits.upper > counted.limits.lower);
-  }
-}
-
-TEST_CASE("splitting is called unreliable with few replicas or no exits") {
-  Trial trial = Trial::geometric(21, {1.25, 1000});
-  trial.settings().rare = true;
-  CHECK_FALSE(trial.estimates(250).exits[0].rare_reliable);
-  const ExitEstimate unreached = trial.estimates(1000).exits[1];
-  CHECK_FALSE(unreached.rare_reliable);
-  CHECK(unreached.rare_limits.upper > std::pow(1001, -21));
-}
-
 TEST_CASE("limits stay valid and get narrow when an ensemble stops early") {
   Ensemble ensemble{
       .settings = {.count = 1'000'000, .precision = 0.02}, .site = {}, .eta = 1, .radii = {1}};

@@ -27,6 +27,7 @@ struct Trial {
     Trial trial(Law::file, dim);
     trial.data.labels.resize(inputs.size() / dim);
     trial.data.inputs = std::move(inputs);
+    trial.ensemble.table_rows = trial.data.samples();
     for (Count i = 0; i < trial.data.samples(); ++i) {
       for (const double x : trial.data.input(i)) trial.data.labels[i] += x / std::sqrt(dim);
     }

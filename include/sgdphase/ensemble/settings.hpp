@@ -36,6 +36,7 @@ struct Ensemble {
   Site site;
   double eta = 0;             ///< Absolute.
   std::vector<double> radii;  ///< Absolute, ascending.
+  Count table_rows = 0;       ///< Of the table that SGD draws from; 0 for a built-in law.
 
   /// Without noise, one path stands for them all.
   bool deterministic() const { return eta == 0 || settings.batch == infinity; }

@@ -46,8 +46,6 @@ class Simulator {
   PathDriver driver(const Ensemble& ensemble, PathDriver::Use use) const;
   bool count_paths(const Ensemble& ensemble, Count first, Count count, const KeepGoing& keep_going,
                    Tally& tally) const;
-  bool split_paths(const Ensemble& ensemble, Count first, Count count, const KeepGoing& keep_going,
-                   Tally& tally) const;
 
   std::unique_ptr<Kernel> kernel_;
   double least_loss_;

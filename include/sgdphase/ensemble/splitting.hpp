@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sgdphase/ensemble/path_driver.hpp"
+#include "sgdphase/ensemble/tally.hpp"
 
 namespace sgdphase {
 
@@ -11,12 +12,12 @@ inline constexpr Count paths_per_replica = 125;
 /// those then needs little more than one standard deviation of luck in each generation.
 inline constexpr double generation_length = 0.02;
 
-struct Replica {
-  std::vector<double> probabilities;  ///< Of an exit, at each radius; unbiased.
-  Count steps = 0;
-};
+/// The gradient flow with which splitting looks ahead of an ensemble's paths.
+Ensemble flow_ahead_of(const Ensemble& ensemble);
 
-/// One independent estimate by splitting; nothing if abandoned.
-std::optional<Replica> split(PathDriver& driver, Count replica, const KeepGoing& keep_going);
+/// Adds the replicas that belong to paths `first` to `first + count − 1` to the tally. `flow`
+/// drives flow_ahead_of(driver.ensemble()). False if abandoned.
+bool split_paths(PathDriver& driver, PathDriver& flow, Count first, Count count,
+                 const KeepGoing& keep_going, Tally& tally);
 
 }  // namespace sgdphase

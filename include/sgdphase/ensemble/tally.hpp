@@ -7,6 +7,7 @@
 #include "sgdphase/ensemble/settings.hpp"
 #include "sgdphase/numeric/exact_sum.hpp"
 #include "sgdphase/numeric/quantile_sketch.hpp"
+#include "sgdphase/numeric/replicas.hpp"
 
 namespace sgdphase {
 
@@ -48,9 +49,8 @@ struct Tally {
   };
   /// paths.rare: the independent estimates of one exit probability.
   struct RareRadius {
-    Count replicas = 0;
-    ExactSum sum;
-    ExactSum sum_of_squares;
+    Replicas exited;
+    Replicas exited_or_open;
   };
 
   Totals totals;
@@ -58,6 +58,7 @@ struct Tally {
   std::optional<Check> check;
   std::vector<CheckRadius> check_radii;
   std::vector<RareRadius> rare_radii;
+  Count rare_early_steps = 0;  ///< Taken by the replicas' paths just after their start.
   /// With paths.measure or a horizon, over the paths that neither diverged nor were stopped.
   std::optional<QuantileSketch> final_loss;
   std::optional<QuantileSketch> final_sharpness;   ///< With paths.measure, over the same paths.

@@ -10,4 +10,7 @@ Interval binomial_limits(Count successes, Count trials, double risk);
 /// The t for which |T| > t has probability `risk` under Student's law.
 double student_quantile(double degrees_of_freedom, double risk);
 
+/// The value that χ² stays below with this probability.
+double chi_square_quantile(double degrees_of_freedom, double probability);
+
 }  // namespace sgdphase
