@@ -56,12 +56,11 @@ void print_projection(std::string_view label, Spec spec, Count paths, VirtualCos
 
 void project_sweep(const char* file) {
   Spec spec = read_sweep(file);
-  const auto model = make_model(spec.model, spec.data);
-  const Grid grid = survey_together(*model, spec).value();
+  const Grid grid = survey_together(spec, [] { return true; }).value();
   const double message = seconds_per_exchange(grid);
   if (world::rank() != 0) return;
 
-  Pilot pilot = run_pilot(grid, *model, 4);
+  Pilot pilot = run_pilot(grid, 4);
   std::ranges::sort(pilot.ensembles);
   const auto cost_at = [&, paths = spec.paths.count](double quantile) {
     return pilot.ensembles[quantile * pilot.ensembles.size()] / paths;
@@ -76,10 +75,10 @@ void project_sweep(const char* file) {
     print_projection("costliest cells last", spec, paths,
                      {costly_last, ball, message, assumed_latency});
   }
-  Spec cell = spec;
+  Draft cell{.paths = spec.paths};
   cell.grid = {.eta = {1}, .r = {1}, .N = {1}, .gamma = {1}, .depth = {2}};
   const auto median = [&](Count /*ensemble*/) { return cost_at(0.5); };
-  print_projection("one cell", cell, 3'000'000'000, {median, ball, message, assumed_latency});
+  print_projection("one cell", Spec(cell), 3'000'000'000, {median, ball, message, assumed_latency});
 }
 
 }  // namespace

@@ -3,10 +3,12 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/variables_map.hpp>
 
+#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <string_view>
+#include <system_error>
 
 #include "sgdphase/config/text.hpp"
 
@@ -34,6 +36,13 @@ struct Invocation {
 
 inline void print_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) std::fprintf(stderr, "Note: %s\n", note.c_str());
+}
+
+/// Throws if anything that was printed has not reached standard output.
+inline void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
 }
 
 /// What a command reads. One that reads a sweep also takes every key as an option.

@@ -71,11 +71,11 @@ Explanation explain_cell(const Model& model, const Grid& grid) {
 
 int execute_explain(const Invocation& invocation) {
   const std::optional<double> delta = invocation.read("delta", read_delta);
-  Spec spec = read_sweep(invocation.file, invocation.options);
-  require_one_cell(spec.grid);
-  spec.paths.count = 0;
-  const auto model = make_model(spec.model, spec.data);
-  const Grid grid = survey_alone(*model, spec);
+  const Spec spec = read_sweep(invocation.file, invocation.options);
+  require_one_cell(spec, scope::cell & ~scope::paths);
+  const Grid grid = survey_alone(spec);
+  const auto problem = Problems(spec).at(0);
+  const Model* const model = problem->model.get();
   print_notes(spec.notes);
 
   Explanation cell = explain_cell(*model, grid);

@@ -67,7 +67,7 @@ void print_explanation_json(const Explanation& cell, const Spec& spec) {
   json["B_max"] = json_of(cell.b_max, cell.ball.b_max);
   json["G_max"] = json_of(cell.g_max, cell.ball.g_max);
   json["w0"] = cell.start.weights;
-  json["beta"] = spec.data.beta;
+  json["beta"] = spec.data_at(0)->beta;
   json["sweep"] = spec.resolved;
   fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
 }

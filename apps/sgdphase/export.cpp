@@ -1,11 +1,11 @@
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/compile.h>
 
 #include <array>
-#include <cerrno>
 #include <cmath>
-#include <system_error>
 
 #include "commands.hpp"
+#include "sgdphase/grid/grid.hpp"
 #include "sgdphase/store/result_reader.hpp"
 
 namespace sgdphase {
@@ -18,35 +18,48 @@ void append_csv_number(std::string& text, double value) {
               fmt::format_to(digits.data(), FMT_COMPILE("{}"), value) - digits.data());
 }
 
-/// Empty for what is not computed, except that `done` says so with a 0.
-void append_csv_field(std::string& text, double value, const Encoding& encoding) {
-  if (std::isnan(value) || (value == encoding.blank && value < 0)) return;
+/// A word may be the name of a user's file, which no spreadsheet should split or evaluate.
+std::string csv_word(std::string word) {
+  if (word.find_first_of("=+-@\t\r") == 0) word = fmt::format("'{}", word);
+  if (word.find_first_of(",\"\r\n") == word.npos) return word;
+  return fmt::format("\"{}\"", boost::replace_all_copy(word, "\"", "\"\""));
+}
+
+/// Empty for what is not computed, except that `done` and the like say so with a 0.
+void append_csv_field(std::string& text, double value, double blank) {
+  if (std::isnan(value) || (value == blank && value < 0)) return;
   append_csv_number(text, value);
 }
 
 std::string csv_header(const ResultReader& results) {
   std::string text;
-  for (const auto& axis : results.axes()) text += axis.name + ',';
-  for (const Field* field : results.fields()) text.append(field->name) += ',';
+  for (const Axis& axis : results.axes()) text += csv_word(axis.name) + ',';
+  for (const auto& variable : results.variables()) text += csv_word(variable.name) + ',';
   return text + "phase_name\n";
 }
 
 void append_csv_rows(std::string& text, const ResultReader& results, Count first, Count count) {
-  const std::vector<const Field*> fields = results.fields();
+  const Shape& cells = results.cells();
+  const auto& variables = results.variables();
   std::vector<std::vector<double>> columns;
-  columns.reserve(fields.size());
-  for (const Field* field : fields) columns.push_back(results.read(*field, first, count));
-  const Field& phase = *results.field("phase");
-  const std::vector<double> phases = results.read(phase, first, count);
-  const std::map<int, std::string> phase_names = meanings_of(phase.encoding);
+  columns.reserve(variables.size());
+  for (const auto& variable : variables)
+    columns.push_back(results.read(variable.name, cells, first, count));
+  const std::vector<double> phases = results.read("phase", cells, first, count);
+  const std::map<int, std::string>& phase_names = results.variable("phase")->meanings;
 
   for (Count row = 0; row < count; ++row) {
-    for (const auto& axis : results.axes()) {
-      append_csv_number(text, axis.values[axis.position(first + row)]);
+    for (auto dimension = cells.dimensions().begin(); const Axis& axis : results.axes()) {
+      const Count index = (dimension++)->index(first + row);
+      if (axis.type == Axis::Type::word) {
+        text += csv_word(axis.words[index]);
+      } else {
+        append_csv_number(text, axis.numbers[index]);
+      }
       text += ',';
     }
-    for (std::size_t k = 0; k < fields.size(); ++k) {
-      append_csv_field(text, columns[k][row], fields[k]->encoding);
+    for (std::size_t k = 0; k < variables.size(); ++k) {
+      append_csv_field(text, columns[k][row], variables[k].blank);
       text += ',';
     }
     text.append(phase_names.at(phases[row])) += '\n';
@@ -57,14 +70,13 @@ int execute_export(const Invocation& invocation) {
   const ResultReader results(invocation.file);
   fmt::print(stderr, "{}", results.warning());
   std::string text = csv_header(results);
-  for_each_batch(results.cells(), 2 * std::ssize(results.fields()), [&](Count first, Count count) {
-    append_csv_rows(text, results, first, count);
-    if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size() ||
-        std::fflush(stdout) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write the table");
-    }
-    text.clear();
-  });
+  for_each_batch(results.cells().size(), 2 * std::ssize(results.variables()),
+                 [&](Count first, Count count) {
+                   append_csv_rows(text, results, first, count);
+                   std::fwrite(text.data(), 1, text.size(), stdout);
+                   flush_output();
+                   text.clear();
+                 });
   return 0;
 }
 

@@ -43,20 +43,42 @@ void print_overview() {
   std::cout << sweep_options();
 }
 
+/// A user's model has keys of its own, which are not known before its sweep is read. So any option
+/// under model. passes here, and read_sweep() refuses the unknown ones.
+void admit_model_keys(const std::vector<std::string>& arguments, po::options_description& options) {
+  for (const std::string& word : arguments) {
+    if (!lowercase(word).starts_with("--model.")) continue;
+    const std::string name = lowercase(word.substr(2, word.find('=') - 2));
+    if (name.find_first_of(",*") == name.npos && options.find_nothrow(name, false) == nullptr) {
+      options.add_options()(name.c_str(), po::value<std::string>());
+    }
+  }
+}
+
 int invoke_command(const Command& command, const std::vector<std::string>& arguments) {
   po::options_description visible("Options", 100);
   visible.add_options()("help,h", "Print this help");
   if (command.declare != nullptr) command.declare(visible);
-  if (command.operand == Operand::sweep) visible.add(sweep_options());
   po::options_description all;
   all.add(visible).add_options()("operand", po::value<std::vector<std::string>>());
+  const bool takes_keys = command.operand == Operand::sweep;
+  if (takes_keys) admit_model_keys(arguments, all.add(sweep_options()));
 
   const auto options =
       parse_arguments(arguments, all, po::positional_options_description().add("operand", -1));
   const auto usage = fmt::format("sgdphase {} {} [options]", command.name, operand_name(command));
   if (options.count("help") != 0) {
-    if (world::is_root())
+    if (takes_keys) {
+      const auto files = options.count("operand") != 0
+                             ? options["operand"].as<std::vector<std::string>>()
+                             : std::vector<std::string>{};
+      const bool has_sweep = !files.empty() && std::filesystem::is_regular_file(files[0]);
+      visible.add(
+          sweep_options(sweep_keys(has_sweep ? declared_keys(files[0], options) : ModelKeys{})));
+    }
+    if (world::is_root()) {
       std::cout << command.purpose << "\n\nUsage: " << usage << "\n\n" << visible;
+    }
     return 0;
   }
   if (options.count("operand") == 0) throw InputError("no file was given. Usage: " + usage);
@@ -97,7 +119,9 @@ int main(int argc, char** argv) {
     session.emplace();
   }
   try {
-    return choose_command({argv + 1, argv + argc});
+    const int status = choose_command({argv + 1, argv + argc});
+    flush_output();
+    return status;
   } catch (const std::exception& error) {
     if (!session || world::is_root()) std::cerr << "sgdphase: " << error.what() << '\n';
     return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;

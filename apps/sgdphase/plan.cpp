@@ -1,6 +1,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 #include <sys/resource.h>
 
 #include <cmath>
@@ -23,29 +24,34 @@ void declare_plan(boost::program_options::options_description& options) {
   using boost::program_options::value;
   auto add = options.add_options();
   add("output,o", value<std::string>()->value_name("OUT.h5"), "For the sbatch line; not written");
+  add("json", "Print JSON");
   add("cores-per-node", value<int>()->default_value(64), "Of your cluster, for the sbatch line");
 }
 
-template <class Value>
-void print_axis(std::string_view name, const std::vector<Value>& values, std::string_view unit) {
-  const auto list = [](auto first, auto last) {
-    const std::vector<double> part(first, last);
-    return fmt::format("{:.6g}", fmt::join(part, ", "));
-  };
-  const auto text = values.size() <= 24 ? list(values.begin(), values.end())
-                                        : list(values.begin(), values.begin() + 6) + ", ..., " +
-                                              list(values.end() - 3, values.end());
-  fmt::print("{:6}{:7}  {}{}\n", name, values.size(), text, unit);
+std::string values_text(const Axis& axis) {
+  std::vector<std::string> shown;
+  for (Count k = 0; k < axis.size(); ++k) {
+    if (axis.size() > 24 && k == 6) {
+      shown.emplace_back("...");
+      k = axis.size() - 3;
+    }
+    shown.push_back(axis.type == Axis::Type::real ? fmt::format("{:.6g}", axis.numbers[k])
+                                                  : axis.label(k));
+  }
+  return joined(shown);
 }
 
 void print_grid(const Grid& grid) {
-  const Axes& axes = grid.spec().grid;
-  fmt::print("axis   values\n");
-  print_axis("eta", axes.eta, axes.eta_unit == EtaUnit::sharpness ? "  (over the sharpness)" : "");
-  print_axis("r", axes.r, axes.r_unit == RadiusUnit::gamma ? "  (times gamma)" : "");
-  print_axis("N", axes.N, "");
-  print_axis("gamma", axes.gamma, "");
-  print_axis("depth", axes.depth, "");
+  const Spec& spec = grid.spec();
+  std::size_t width = 6;
+  for (const Axis& axis : spec.axes) width = std::max(width, axis.name.size());
+  fmt::print("{:{}} values\n", "axis", width);
+  for (const Axis& axis : spec.axes) {
+    const auto unit = spec.resolved.find(axis.key + "_unit");
+    const bool has_unit = unit != spec.resolved.end() && unit->second != "absolute";
+    fmt::print("{:{}}{:7}  {}{}\n", axis.name, width, axis.size(), values_text(axis),
+               has_unit ? fmt::format("  ({} = {})", unit->first, unit->second) : "");
+  }
   const PathSettings& paths = grid.spec().paths;
   fmt::print("\n{} cells: {} balls, and {} ensembles of {}{} paths\n", grid.cells(), grid.balls(),
              grid.ensembles(), paths.precision > 0 ? "up to " : "", paths.count);
@@ -84,26 +90,67 @@ std::string sbatch_line(const Invocation& invocation, const Spec& spec, double s
   return line;
 }
 
+struct Plan {
+  const Grid& grid;
+  Pilot pilot;
+  std::string sbatch;
+};
+
+void print_estimates(const Plan& plan, int cores) {
+  const auto& [grid, pilot, sbatch] = plan;
+  fmt::print("Work       {} {:.3g} core-hours ({} on one core: {} of constants, {} of paths)\n",
+             pilot.cut_short ? "at least" : "about", pilot.seconds(grid) / 3600,
+             duration_text(pilot.seconds(grid)), duration_text(pilot.ball_seconds(grid)),
+             duration_text(pilot.ensemble_seconds(grid)));
+  fmt::print("           from a pilot of {} balls and {} ensembles, with {}\n", pilot.balls.size(),
+             pilot.ensembles.size(), instruction_set());
+  if (grid.spec().grid.locate > 0) {
+    fmt::print("           grid.locate comes on top: its cost depends on the results\n");
+  }
+  fmt::print("Memory     about {:.0f} MB a rank\n", bytes_per_rank(grid) / 1e6);
+  fmt::print("File size  {:.1f} MB\n", ResultFile::bytes_needed(grid) / 1e6);
+  fmt::print("\nWith {} cores a node:\n{}\n", cores, sbatch);
+}
+
+void print_json(const Plan& plan) {
+  using Json = nlohmann::ordered_json;
+  const auto& [grid, pilot, sbatch] = plan;
+  Json axes;
+  for (const Axis& axis : grid.spec().axes) {
+    for (Count k = 0; k < axis.size(); ++k) {
+      axes[axis.name].push_back(axis.type == Axis::Type::word   ? Json(axis.label(k))
+                                : axis.type == Axis::Type::real ? Json(axis.numbers[k])
+                                : std::isinf(axis.numbers[k])
+                                    ? Json("Infinity")
+                                    : Json(static_cast<Count>(axis.numbers[k])));
+    }
+  }
+  const Json json{{"axes", axes},
+                  {"cells", grid.cells()},
+                  {"balls", grid.balls()},
+                  {"ensembles", grid.ensembles()},
+                  {"core_seconds", pilot.seconds(grid)},
+                  {"cut_short", pilot.cut_short},
+                  {"bytes_per_rank", bytes_per_rank(grid)},
+                  {"file_bytes", ResultFile::bytes_needed(grid)},
+                  {"instruction_set", instruction_set()},
+                  {"sbatch", sbatch},
+                  {"sweep", grid.spec().resolved}};
+  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
 int execute_plan(const Invocation& invocation) {
   const int cores = invocation.options["cores-per-node"].as<int>();
   if (cores < 1) throw InputError(fmt::format("--cores-per-node: {} is not at least 1", cores));
   const Spec spec = read_sweep(invocation.file, invocation.options);
-  const auto model = make_model(spec.model, spec.data);
-  const Grid grid = survey_alone(*model, spec);
+  const Grid grid = survey_alone(spec);
   print_notes(spec.notes);
-  print_grid(grid);
-  std::fflush(stdout);
+  if (!invocation.has("json")) print_grid(grid);
+  flush_output();
 
-  const Pilot pilot = run_pilot(grid, *model, pilot_seconds);
-  const double seconds = pilot.ball_seconds(grid) + pilot.ensemble_seconds(grid);
-  fmt::print("Work       {} {:.3g} core-hours ({} on one core: {} of constants, {} of paths)\n",
-             pilot.cut_short ? "at least" : "about", seconds / 3600, duration_text(seconds),
-             duration_text(pilot.ball_seconds(grid)), duration_text(pilot.ensemble_seconds(grid)));
-  fmt::print("           from a pilot of {} balls and {} ensembles, with {}\n", pilot.balls.size(),
-             pilot.ensembles.size(), instruction_set());
-  fmt::print("Memory     about {:.0f} MB a rank\n", bytes_per_rank(grid) / 1e6);
-  fmt::print("File size  {:.1f} MB\n", ResultFile::bytes_needed(grid, spec.paths) / 1e6);
-  fmt::print("\nWith {} cores a node:\n{}\n", cores, sbatch_line(invocation, spec, seconds, cores));
+  Plan plan{grid, run_pilot(grid, pilot_seconds), {}};
+  plan.sbatch = sbatch_line(invocation, spec, plan.pilot.seconds(grid), cores);
+  invocation.has("json") ? print_json(plan) : print_estimates(plan, cores);
   return 0;
 }
 

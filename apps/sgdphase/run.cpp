@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "cautions.hpp"
 #include "commands.hpp"
 #include "sgdphase/cluster/dispatch.hpp"
 #include "sgdphase/cluster/progress.hpp"
@@ -11,14 +12,18 @@
 #include "sgdphase/kernel/module.hpp"
 #include "sgdphase/numeric/stopwatch.hpp"
 #include "sgdphase/problem/input_error.hpp"
-#include "sgdphase/store/conclude.hpp"
+#include "sgdphase/run/search_scheduler.hpp"
+#include "sgdphase/store/curves.hpp"
 #include "sgdphase/store/output_lock.hpp"
+#include "sgdphase/store/product_file.hpp"
 #include "sgdphase/store/resume.hpp"
 
 namespace sgdphase {
 namespace {
 
 constexpr int stopped_early = 75;
+/// Past the time limit, the survey and the file still get this many seconds.
+constexpr double preparation_grace = 1;
 
 struct RunOptions {
   std::filesystem::path output;
@@ -45,16 +50,6 @@ RunOptions run_options(const Invocation& invocation) {
           .lock = !invocation.has("no-lock")};
 }
 
-void refuse_output_over_input(const std::filesystem::path& output,
-                              const std::filesystem::path& sweep, const Spec& spec) {
-  for (const std::string& input :
-       {sweep.string(), spec.resolved.at("data.file"), spec.resolved.at("model.weights")}) {
-    if (std::error_code missing; equivalent(output, input, missing)) {
-      throw InputError(fmt::format("--output: {} is an input of this sweep", output.string()));
-    }
-  }
-}
-
 void announce_run(const Grid& grid, const ResumeState& stored) {
   print_notes(grid.spec().notes);
   const Count done = std::ranges::count(stored.done, true) * grid.radii;
@@ -63,59 +58,64 @@ void announce_run(const Grid& grid, const ResumeState& stored) {
              world::size() > 1 ? "s" : "");
 }
 
-void print_warnings(const Warnings& warnings) {
-  if (warnings.skipped > 0) {
-    fmt::print(
-        stderr,
-        "Note: in {} ensembles grid.eta is too small for SGD to converge within its budget. They "
-        "are not run, and show as not_simulated unless guaranteed; paths.budget raises the "
-        "budget\n",
-        warnings.skipped);
+/// The grid, then any searches, then the boundaries. Collective.
+RunSummary compute(const Grid& grid, const RunOptions& options, ResumeState stored,
+                   const Stopwatch& time) {
+  const bool master = world::rank() == 0;
+  std::unique_ptr<Scheduler> scheduler;
+  const auto run_scheduler = [&] {
+    const RunSummary summary =
+        dispatch(grid, options.output, scheduler.get(), options.time_limit - time.seconds());
+    scheduler.reset();
+    return summary;
+  };
+  if (master) scheduler = std::make_unique<SweepScheduler>(grid, std::move(stored), world::size());
+  RunSummary summary = run_scheduler();
+  if (grid.spec().grid.locate > 0 && world::any(summary.finished)) {
+    world::together([&] {
+      if (!master) return;
+      fmt::print(stderr, "Locating the boundaries\n");
+      scheduler = std::make_unique<SearchScheduler>(
+          grid, read_searches(ResultReader(options.output), grid), world::size());
+    });
+    const RunSummary searches = run_scheduler();
+    summary = {searches.finished, summary.computing_seconds + searches.computing_seconds};
   }
-  if (warnings.violations > 0) {
-    fmt::print(stderr,
-               "Warning: in {} cells the paths contradict a proved bound (violation). That is a "
-               "bug; please report it.\n",
-               warnings.violations);
-  }
-  if (warnings.step_matters > 0) {
-    fmt::print(stderr, "Warning: in {} cells the step matters (step_matters); lower paths.step.\n",
-               warnings.step_matters);
-  }
-  if (warnings.unreliable_rare > 0) {
-    fmt::print(
-        stderr,
-        "Warning: in {} cells exit_rare is unreliable (exit_rare_reliable); raise paths.count.\n",
-        warnings.unreliable_rare);
-  }
+  world::together([&] {
+    if (!master) return;
+    auto file = hdf5::File::open_shared(options.output, MPI_COMM_SELF);
+    ResultFile results(file, grid);
+    write_boundaries(ResultReader(options.output), grid, results);
+    file.flush();
+  });
+  return summary;
 }
 
-void finish_run(const Grid& grid, const std::filesystem::path& output, const RunSummary& summary,
+void report_end(const Grid& grid, const RunOptions& options, const RunSummary& summary,
                 const Stopwatch& time) {
-  const PathSettings& settings = grid.spec().paths;
-  auto file = hdf5::File::open_shared(output, MPI_COMM_SELF);
-  ResultFile results(file, settings);
-  const Warnings warnings = conclude(results, settings);
-  file.flush();
-  print_warnings(warnings);
-  if (summary.finished) {
-    // A network file system may fail a write only when the file is closed.
-    if (warnings.missing > 0) {
-      throw std::runtime_error(fmt::format(
-          "{}: {} cells did not reach the disk, which may be full; the same command resumes",
-          output.string(), warnings.missing));
-    }
-    std::filesystem::remove(backup_path(output));
-    fmt::print(stderr, "Finished {} in {}, {:.1f}% of it computing\n", output.string(),
-               duration_text(time.seconds()),
-               100 * summary.computing_seconds / (time.seconds() * world::size()));
-  } else {
-    fmt::print(stderr, "Stopped with {} of {} cells in {}; the same command resumes\n",
-               grid.cells() - warnings.missing, grid.cells(), output.string());
-    if (const auto backup = backup_path(output); exists(backup)) {
-      fmt::print(stderr, "Until it finishes, {} holds the earlier results\n", backup.string());
-    }
+  const std::string output = options.output.string();
+  const ResultReader results(options.output);
+  for (const std::string& line : cautions(results)) fmt::print(stderr, "{}\n", line);
+  const Count done = results.count_positive("done", results.cells());
+  const bool has_backup = backup_is_part_of(output, grid.spec());
+  if (!summary.finished) {
+    fmt::print(stderr, "Stopped with {} of {} cells{} in {}; the same command resumes\n", done,
+               grid.cells(), done == grid.cells() ? ", but not all boundaries," : "", output);
+    if (has_backup)
+      fmt::print(stderr, "Until it finishes, {} holds the earlier results\n",
+                 backup_path(output).string());
+    return;
   }
+  // A network file system may fail a write only when the file is closed.
+  if (done < grid.cells()) {
+    throw std::runtime_error(fmt::format(
+        "{}: {} cells did not reach the disk, which may be full; the same command resumes", output,
+        grid.cells() - done));
+  }
+  if (has_backup && !options.overwrite) std::filesystem::remove(backup_path(output));
+  fmt::print(stderr, "Finished {} in {}, {:.1f}% of it computing\n", output,
+             duration_text(time.seconds()),
+             100 * summary.computing_seconds / (time.seconds() * world::size()));
 }
 
 int execute_run(const Invocation& invocation) {
@@ -123,36 +123,41 @@ int execute_run(const Invocation& invocation) {
   world::refuse_separate_copies();
   const RunOptions options = run_options(invocation);
   const bool master = world::rank() == 0;
+  const KeepGoing keep_preparing = [&] {
+    return !stop_requested() && time.seconds() < options.time_limit + preparation_grace;
+  };
+  const auto give_up = [&] {
+    if (master) fmt::print(stderr, "Stopped before any work; the same command starts again\n");
+    return stopped_early;
+  };
 
-  Spec spec;
-  std::unique_ptr<Model> model;
+  std::optional<Spec> spec;
   std::string_view isa;
   std::optional<OutputLock> lock;
   world::together([&] {
     spec = read_sweep(invocation.file, invocation.options);
-    refuse_output_over_input(options.output, invocation.file, spec);
-    model = make_model(spec.model, spec.data);
     isa = instruction_set();
-    if (master && (options.lock || writing_needs_locks(options.output)))
-      lock.emplace(options.output);
+    if (!master) return;
+    refuse_output_over_input(options.output, invocation.file, *spec);
+    if (options.lock || writing_needs_locks(options.output)) lock.emplace(options.output);
   });
-  const std::optional<Grid> grid = survey_together(*model, spec);
-  if (!grid) {
-    if (master) fmt::print(stderr, "Stopped before any work; the same command starts again\n");
-    return stopped_early;
-  }
+  const std::optional<Grid> grid = survey_together(*spec, keep_preparing);
+  if (!grid) return give_up();
 
   const auto sets = world::gather(isa);
-  ResumeState stored;
+  std::optional<PreparedResult> prepared = PreparedResult{};
   world::together([&] {
     if (!master) return;
-    stored = prepare_result(options.output, *grid, {sets.begin(), sets.end()}, options.overwrite);
-    announce_run(*grid, stored);
+    prepared = prepare_result(options.output, *grid, {sets.begin(), sets.end()}, options.overwrite,
+                              keep_preparing);
+    if (prepared) announce_run(*grid, prepared->stored);
   });
-  const RunSummary summary = dispatch(*grid, *model, options.output, std::move(stored),
-                                      options.time_limit - time.seconds());
+  if (world::any(!prepared)) return give_up();
+  const RunSummary summary = world::any(prepared->finished)
+                                 ? RunSummary{.finished = true}
+                                 : compute(*grid, options, std::move(prepared->stored), time);
   world::together([&] {
-    if (master) finish_run(*grid, options.output, summary, time);
+    if (master) report_end(*grid, options, summary, time);
   });
   return world::any(summary.finished) ? 0 : stopped_early;
 }

@@ -1,27 +1,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <map>
 
+#include "cautions.hpp"
 #include "commands.hpp"
-#include "sgdphase/config/one_cell.hpp"
 #include "sgdphase/config/text.hpp"
 #include "sgdphase/store/result_reader.hpp"
+#include "sgdphase/theory/verdict.hpp"
 
 namespace sgdphase {
 namespace {
 
-using ResultAxis = ResultReader::Axis;
-
-char phase_symbol(int phase) { return std::string_view("?#+o.>-~=").at(phase + 1); }
-
-/// The number of cells with each value of a flag.
-std::map<int, Count> count_flags(const ResultReader& results, std::string_view name) {
-  std::map<int, Count> counts;
-  for_each_batch(results.cells(), 16, [&](Count first, Count count) {
-    for (const double value : results.read(*results.field(name), first, count)) ++counts[value];
-  });
-  return counts;
+char phase_symbol(int phase) {
+  constexpr std::string_view symbols = "?#+o.>-~=";
+  return phase + 1 < std::ssize(symbols) ? symbols.at(phase + 1) : '*';
 }
 
 void print_verdict_counts(const ResultReader& results) {
@@ -29,31 +24,34 @@ void print_verdict_counts(const ResultReader& results) {
   fmt::print("\n");
   fmt::print(row, "Cells by verdict", "holds", "fails", "undecided");
   for (const char* const name : {"condition3", "condition4", "condition5", "theorem4"}) {
-    auto counts = count_flags(results, name);
+    auto counts = results.count_cells(name);
     const auto with = [&](Truth truth) { return counts[static_cast<int>(truth)]; };
     fmt::print(row, fmt::format("  {}", name), with(Truth::holds), with(Truth::fails),
                with(Truth::undecided));
   }
-  fmt::print("{:<22}{:>10}\n", "  theorem4_paper", count_flags(results, "theorem4_paper")[1]);
+  fmt::print("{:<22}{:>10}\n", "  theorem4_paper", results.count_cells("theorem4_paper")[1]);
 }
 
 void print_phase_counts(const ResultReader& results) {
   fmt::print("\nCells by phase\n");
-  auto counts = count_flags(results, "phase");
-  for (const auto& [phase, name] : meanings_of(results.field("phase")->encoding)) {
+  auto counts = results.count_cells("phase");
+  for (const auto& [phase, name] : results.variable("phase")->meanings) {
     if (counts[phase] == 0) continue;
     fmt::print("  {} {:<18}{:>10}{:>9.1f}%\n", phase_symbol(phase), name, counts[phase],
-               100.0 * counts[phase] / results.cells());
+               100.0 * counts[phase] / results.cells().size());
   }
-  fmt::print("\nViolations of a proved bound: {}\n", count_flags(results, "violation")[1]);
-  if (results.field("step_matters") != nullptr) {
-    fmt::print("Cells where the step matters: {}\n", count_flags(results, "step_matters")[1]);
+  fmt::print("\nViolations of a proved bound: {}\n", results.count_cells("violation")[1]);
+  if (results.variable("n_open") != nullptr) {
+    fmt::print("Cells with open paths: {}\n", results.count_positive("n_open", results.cells()));
+  }
+  if (results.variable("step_matters") != nullptr) {
+    fmt::print("Cells where the step matters: {}\n", results.count_cells("step_matters")[1]);
   }
 }
 
 /// At most `most` evenly spread positions on the axis, with both ends.
-std::vector<Count> spread_positions(const ResultAxis& axis, Count most) {
-  const Count size = std::ssize(axis.values);
+std::vector<Count> spread_positions(const Axis& axis, Count most) {
+  const Count size = axis.size();
   std::vector<Count> positions(std::min(size, most));
   for (Count k = 1; k < std::ssize(positions); ++k) {
     positions[k] = k * (size - 1) / (std::ssize(positions) - 1);
@@ -61,58 +59,76 @@ std::vector<Count> spread_positions(const ResultAxis& axis, Count most) {
   return positions;
 }
 
+std::string short_label(const Axis& axis, Count index, int digits) {
+  if (axis.type == Axis::Type::word || std::isinf(axis.numbers[index])) return axis.label(index);
+  const double x = axis.numbers[index];
+  return x == std::floor(x) && x < 1e8 ? axis.label(index) : fmt::format("{:.{}g}", x, digits);
+}
+
 /// The cells from `corner` on, with x across and y upwards.
-void print_phase_panel(const ResultReader& results, const ResultAxis& x, const ResultAxis& y,
-                       Count corner) {
+void print_phase_panel(const ResultReader& results, const Axis& x, const Axis& y, Count corner) {
   constexpr Count most_columns = 64;
   const std::vector<Count> columns = spread_positions(x, most_columns);
   const Count repeat = std::min<Count>(most_columns / columns.size(), 3);
   const std::vector<Count> rows = spread_positions(y, 16);
-  const Field& phase = *results.field("phase");
+  const Shape& cells = results.cells();
+  const std::size_t margin = std::max<std::size_t>(5, y.name.size());
   for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
     std::string line;
     for (const Count column : columns) {
-      const Count cell = corner + *row * y.stride + column * x.stride;
-      line.append(repeat, phase_symbol(results.read(phase, cell, 1)[0]));
+      const Count cell =
+          corner + *row * cells.find(y.name)->stride + column * cells.find(x.name)->stride;
+      line.append(repeat, phase_symbol(results.read("phase", cells, cell, 1)[0]));
     }
-    fmt::print("{:>5} {:>8.3g} |{}\n", row == rows.rbegin() ? y.name : "", y.values[*row], line);
+    fmt::print("{:>{}} {:>8} |{}\n", row == rows.rbegin() ? y.name : "", margin,
+               short_label(y, *row, 3), line);
   }
-  fmt::print("{:15} {} from {:.3g} to {:.3g}\n", "", x.name, x.values.front(), x.values.back());
+  fmt::print("{:{}} {} from {} to {}\n", "", margin + 10, x.name, short_label(x, 0, 3),
+             short_label(x, x.size() - 1, 3));
 }
 
 /// Two axes make a map and a third makes panels. The others stay at their middle values.
 void print_phase_map(const ResultReader& results) {
-  std::vector<ResultAxis> axes;
-  for (const char* const name : {"eta", "N", "depth", "r", "gamma"}) {
-    axes.push_back(*std::ranges::find(results.axes(), name, &ResultAxis::name));
-  }
-  std::stable_partition(axes.begin(), axes.end(),
-                        [](const ResultAxis& a) { return a.values.size() > 1; });
-  for (const Count panel : spread_positions(axes[2], 5)) {
+  constexpr std::array<std::string_view, 5> preferred{"eta", "N", "depth", "r", "gamma"};
+  std::vector<Axis> axes = results.axes();
+  std::ranges::stable_sort(axes, {}, [&](const Axis& axis) {
+    return std::pair(axis.size() == 1, std::ranges::find(preferred, axis.name));
+  });
+  const std::vector<Count> panels = spread_positions(axes.at(2), 5);
+  for (const Count panel : panels) {
     Count corner = 0;
     std::vector<std::string> fixed;
-    for (const ResultAxis& axis : std::span(axes).subspan(2)) {
-      const Count at = &axis == &axes[2] ? panel : std::ssize(axis.values) / 2;
-      corner += at * axis.stride;
-      fixed.push_back(fmt::format("{} = {:.4g}", axis.name, axis.values[at]));
+    for (const Axis& axis : std::span(axes).subspan(2)) {
+      const Count at = &axis == &axes[2] ? panel : axis.size() / 2;
+      corner += at * results.cells().find(axis.name)->stride;
+      fixed.push_back(fmt::format("{} = {}", axis.name, short_label(axis, at, 4)));
     }
     fmt::print("\nPhase at {}\n", joined(fixed));
     print_phase_panel(results, axes[0], axes[1], corner);
+  }
+  if (const Count all = results.cells().size() / axes[0].size() / axes[1].size();
+      all > std::ssize(panels)) {
+    fmt::print(
+        "\nThese are {} of {} panels; the others are left out. sgdphase-plot draws any of them.\n",
+        panels.size(), all);
   }
 }
 
 int execute_summary(const Invocation& invocation) {
   const ResultReader results(invocation.file);
   fmt::print(stderr, "{}", results.warning());
-  const Count done = count_flags(results, "done")[1];
-  const Count permille = 1000 * done / results.cells();  // Rounded down: 100% means finished.
-  fmt::print("{}: {} of {} cells done ({}%)\n", invocation.file.string(), done, results.cells(),
+  const Count done = results.count_positive("done", results.cells());
+  const Count cells = results.cells().size();
+  const Count permille = 1000 * done / cells;  // Rounded down: 100% means finished.
+  fmt::print("{}: {} of {} cells done ({}%)\n", invocation.file.string(), done, cells,
              permille / 10.0);
-  for (const ResultAxis& axis : results.axes()) {
-    fmt::print("  {:<6} {}\n", axis.name, axis_in_brief(axis.values));
-  }
+  std::size_t width = 6;
+  for (const Axis& axis : results.axes()) width = std::max(width, axis.name.size());
+  for (const Axis& axis : results.axes())
+    fmt::print("  {:<{}} {}\n", axis.name, width, axis.in_brief());
   print_verdict_counts(results);
   print_phase_counts(results);
+  for (const std::string& line : cautions(results)) fmt::print("{}\n", line);
   print_phase_map(results);
   return 0;
 }

@@ -68,16 +68,18 @@ void refuse_loss_of_file(const std::filesystem::path& output, const Spec& spec, 
 int execute_trace(const Invocation& invocation) {
   const std::filesystem::path output = invocation.output();
   const Spec spec = read_sweep(invocation.file, invocation.options);
-  require_one_cell(spec.grid);
+  require_one_cell(spec);
   const std::vector<double> indices = selected_paths(invocation, spec.paths);
   const double epsilon = invocation.read("epsilon", read_epsilon).value_or(0);
   refuse_loss_of_file(output, spec, invocation.has("overwrite"));
+  refuse_output_over_input(output, invocation.file, spec);
 
-  const auto model = make_model(spec.model, spec.data);
-  const Grid grid = survey_alone(*model, spec);
+  const Grid grid = survey_alone(spec);
+  const auto problem = Problems(spec).at(0);
   create_product(output, {"trace", spec, std::string(instruction_set())}, [&](hdf5::File& file) {
     print_notes(spec.notes);
-    write_trace(file, replay(*model, grid, indices, epsilon));
+    write_trace(file, replay(*problem->model, grid, indices, epsilon));
+    return true;
   });
   fmt::print(stderr, "Traced {} of {} paths into {}\n", indices.size(), spec.paths.count,
              output.string());

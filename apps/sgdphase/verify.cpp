@@ -10,13 +10,16 @@ namespace {
 
 int execute_verify(const Invocation& invocation) {
   const Spec spec = read_sweep(invocation.file, invocation.options);
-  const Axes& axes = spec.grid;
+  const GridSettings& grid = spec.grid;
+  const Count sites_per_network = std::ssize(grid.gamma) * std::ssize(grid.N);
+  Problems problems(spec);
   bool conforms = true;
-  for (const int depth : axes.depth) {
-    const Site site{axes.N.front(), axes.gamma.front(), depth};
-    const double r = absolute_radius(axes, site, axes.r.back());
-    const auto findings = test_conformance(spec.model, spec.data, site, r);
-    fmt::print("depth {}, N = {}, gamma = {}, r = {}\n", depth, site.N, site.gamma, r);
+  for (Count site = 0; site < spec.shape(scope::site).size(); site += sites_per_network) {
+    const auto problem = problems.at(site);
+    const double r = grid.r.back() * survey(spec, *problem, site).radius_unit;
+    const auto findings =
+        test_conformance(problem->settings, *problem->data, site_at(grid, site), r);
+    fmt::print("{}, r = {}\n", site_text(spec, site), r);
     for (const Finding& finding : findings) {
       fmt::print("  {:10} error {:<8.2g} limit {:<7g} {}\n", finding.name, finding.error,
                  finding.tolerance,

@@ -27,13 +27,13 @@ constexpr microseconds lazy_poll(20'000);
 /// HDF5, can answer messages and write results however long a ball or a block takes.
 class AsyncWorker {
  public:
-  AsyncWorker(const Grid& grid, const Model& model, ResultFile& results)
-      : engine_(grid, model, [] { return !stop_requested(); }),
+  AsyncWorker(const Grid& grid, ResultFile& results)
+      : engine_(grid, [] { return !stop_requested(); }),
         worker_(grid, engine_),
         results_(results) {}
 
   void start(WorkUnit unit) {
-    if (unit.head.work == Work::ensembles && unit.tallies.empty()) {
+    if (unit.head.work == Work::ensembles) {
       unit.tallies = results_.read_tallies(unit.head.first, unit.head.count);
     }
     report_ = std::async(std::launch::async,
@@ -52,9 +52,7 @@ class AsyncWorker {
   }
 
   void write_finished() {
-    const Finished finished = worker_.take_finished();
-    for (const BallRecords& records : finished.balls) results_.write(records);
-    for (const EnsembleRecords& records : finished.ensembles) results_.write(records);
+    for (const Records& records : worker_.take_finished()) results_.write(records);
     since_written_ = {};
   }
 
@@ -67,17 +65,19 @@ class AsyncWorker {
 };
 
 /// A worker's life. It reports before it writes, so that the master's answer is on its way
-/// meanwhile.
+/// meanwhile. Balls are written first, since cells that others then finish rest on them.
 void serve_master(AsyncWorker& worker, Channel& channel) {
   for (Stopwatch idle;;) {
     // Read first: a unit that was sent before the stop must still be answered.
     const bool last_look = channel.stop_received();
     if (auto letter = channel.receive<Task>()) {
+      const bool balls = letter->second.head.work == Work::balls;
       worker.start(std::move(letter->second));
       std::optional<Report> report;
       while (!(report = worker.wait(lazy_poll))) {
         if (channel.stop_received()) request_stop();
       }
+      if (balls) worker.write_finished();
       channel.send(0, *report);
       worker.write_finished();
       idle = {};
@@ -101,8 +101,8 @@ class Master {
     std::iota(idle_.begin(), idle_.end(), 0);
   }
 
-  RunSummary run(double time_limit) {
-    Progress progress(results_.size().cells());
+  RunSummary run(Count cells, double time_limit) {
+    Progress progress(cells);
     for (hand_out(); idle_.size() < tasks_.size(); hand_out()) {
       collect();
       if (time_.seconds() > time_limit) request_stop();
@@ -167,17 +167,16 @@ auto or_abort(const std::filesystem::path& output, Step step) try {
 
 }  // namespace
 
-RunSummary dispatch(const Grid& grid, const Model& model, const std::filesystem::path& output,
-                    ResumeState stored, double time_limit) {
+RunSummary dispatch(const Grid& grid, const std::filesystem::path& output, Scheduler* scheduler,
+                    double time_limit) {
   const auto file =
       or_abort(output, [&] { return hdf5::File::open_shared(output, MPI_COMM_WORLD); });
-  auto results = or_abort(output, [&] { return ResultFile(file, grid.spec().paths); });
-  AsyncWorker worker(grid, model, results);
+  auto results = or_abort(output, [&] { return ResultFile(file, grid); });
+  AsyncWorker worker(grid, results);
   Channel channel;
   return or_abort(output, [&] {
     if (world::rank() == 0) {
-      Scheduler scheduler(grid, std::move(stored), world::size());
-      return Master(scheduler, worker, channel, results).run(time_limit);
+      return Master(*scheduler, worker, channel, results).run(grid.cells(), time_limit);
     }
     serve_master(worker, channel);
     return RunSummary{};

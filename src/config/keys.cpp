@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <tuple>
@@ -10,6 +11,7 @@
 #include "sgdphase/config/limits.hpp"
 #include "sgdphase/config/text.hpp"
 #include "sgdphase/config/values.hpp"
+#include "sgdphase/models/model.hpp"
 
 namespace sgdphase {
 namespace {
@@ -33,6 +35,7 @@ constexpr Domain step_factors{"in [1e-6, 100]", [](double x) { return 1e-6 <= x 
 constexpr Domain budget_factors{"in [1e-6, 1e6]", [](double x) { return 1e-6 <= x && x <= 1e6; }};
 constexpr Domain tolerances{"in [1e-24, 1)", [](double x) { return 1e-24 <= x && x < 1; }};
 constexpr Domain momenta{"in [0, 1)", [](double x) { return 0 <= x && x < 1; }};
+constexpr Domain relative_limits{"in [1e-6, 1)", [](double x) { return 1e-6 <= x && x < 1; }};
 constexpr Domain half_widths{"in [0, 0.5)", [](double x) { return 0 <= x && x < 0.5; }};
 
 /// The draft's own copy of a section's member, such as &PathSettings::count.
@@ -129,60 +132,119 @@ std::string read_batch(std::string_view text, Draft& draft) {
   return full ? "full" : fmt::format("{}", draft.paths.batch);
 }
 
+Key parameter_key(const Parameter& parameter) {
+  const auto read = [parameter](std::string_view text, Draft& draft) {
+    const double x = read_real(text);
+    if (x < parameter.min || x > parameter.max || (parameter.whole && x != std::floor(x))) {
+      throw InputError(fmt::format("{} is not {}in [{}, {}]", x,
+                                   parameter.whole ? "a whole number " : "", parameter.min,
+                                   parameter.max));
+    }
+    return fmt::format("{}", draft.model.parameters[parameter.name] = x);
+  };
+  const std::string& name = parameter.name;
+  if (name.empty() ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
+    throw InputError("model.kind: the name of the parameter " + excerpt(name) +
+                     " is not lower-case letters, digits and _");
+  }
+  return {"model." + name,
+          fmt::format("{:.12g}", parameter.fallback),
+          parameter.help,
+          read,
+          {scope::model, parameter.whole ? Axis::Type::whole : Axis::Type::real, name}};
+}
+
 constexpr std::uint64_t any_seed = std::numeric_limits<std::uint64_t>::max();
 
 }  // namespace
 
 const std::vector<Key>& sweep_keys() {
+  using enum Axis::Type;
   static const std::vector<Key> keys{
       {"grid.eta", Key::required,
        "Step sizes. An axis lists numbers, lin(a, b, n), log(a, b, n) and ranges such as 2..6.",
-       list_key(&Axes::eta, from_zero, read_axis)},
+       list_key(&GridSettings::eta, from_zero, read_axis)},
       {"grid.r", Key::required, "Radii of the ball around the start.",
-       list_key(&Axes::r, above_zero, read_axis)},
+       list_key(&GridSettings::r, above_zero, read_axis)},
       {"grid.N", Key::required, "Scales of the last layer at the start.",
-       list_key(&Axes::N, above_zero, read_axis)},
+       list_key(&GridSettings::N, above_zero, read_axis)},
       {"grid.gamma", Key::required, "Scales of the other layers at the start.",
-       list_key(&Axes::gamma, above_zero, read_axis)},
+       list_key(&GridSettings::gamma, above_zero, read_axis)},
       {"grid.depth", Key::required, "Numbers of layers.", read_depths},
       {"grid.r_unit", "absolute", "absolute, or gamma: r is a multiple of gamma.",
-       choice_key(&Axes::r_unit, {"absolute", "gamma"})},
+       choice_key(&GridSettings::r_unit, {"absolute", "gamma"})},
       {"grid.eta_unit", "absolute",
        "absolute, or sharpness: eta is a multiple of 1 / the Hessian's largest eigenvalue at w0.",
-       choice_key(&Axes::eta_unit, {"absolute", "sharpness"})},
+       choice_key(&GridSettings::eta_unit, {"absolute", "sharpness"})},
+      {"grid.locate", "",
+       "Refine eta_critical and eta_convergence until their 95% limits are within this share of "
+       "them.",
+       real_key(&GridSettings::locate, relative_limits)},
 
-      {"model.kind", "linear", "linear, tanh, relu, or the path of a built model.",
-       read_model_kind},
-      {"model.width", "4", "Units in a hidden layer.",
-       whole_key(&ModelSettings::width, 1, most_weights)},
-      {"model.init", "constant",
+      {"model.kind",
+       "linear",
+       "linear, tanh, relu, or the path of a built model.",
+       read_model_kind,
+       {scope::data, word, "model"}},
+      {"model.width",
+       "4",
+       "Units in a hidden layer.",
+       whole_key(&ModelSettings::width, 1, most_weights),
+       {scope::model, whole, "width"}},
+      {"model.init",
+       "constant",
        "The start: constant, random, gaussian, lecun, xavier, he, orthogonal, identity or file.",
        choice_key(&ModelSettings::init, {"constant", "random", "gaussian", "file", "lecun",
-                                         "xavier", "he", "orthogonal", "identity"})},
-      {"model.spread", "2", "The random start draws entries from 1 to this times their scale.",
-       real_key(&ModelSettings::spread, from_one)},
-      {"model.seed", "1", "Seed of the starts that are drawn at random.",
-       whole_key(&ModelSettings::seed, 0, any_seed)},
+                                         "xavier", "he", "orthogonal", "identity"}),
+       {scope::model, word, "start"}},
+      {"model.spread",
+       "2",
+       "The random start draws entries from 1 to this times their scale.",
+       real_key(&ModelSettings::spread, from_one),
+       {scope::model, real, "spread of the start"}},
+      {"model.seed",
+       "1",
+       "Seed of the starts that are drawn at random.",
+       whole_key(&ModelSettings::seed, 0, any_seed),
+       {scope::model, whole, "seed of the start"}},
       {"model.weights", "", "For init = file: a text file of the layers in order, row by row.",
        [](std::string_view text, Draft& draft) {
          return draft.weights_file = full_path(text, draft);
        }},
 
-      {"data.law", "sphere", "The inputs: sphere, ball, gaussian, rademacher or file.",
-       choice_key(&Data::law, {"sphere", "ball", "gaussian", "rademacher", "file"})},
-      {"data.dim", "", "Number of inputs. Default: 4, or the table's.",
-       whole_key(&Data::dim, 1, most_inputs)},
+      {"data.law",
+       "sphere",
+       "The inputs: sphere, ball, gaussian, rademacher or file.",
+       choice_key(&Data::law, {"sphere", "ball", "gaussian", "rademacher", "file"}),
+       {scope::data, word, "law of the inputs"}},
+      {"data.dim",
+       "",
+       "Number of inputs. Default: 4, or the table's.",
+       whole_key(&Data::dim, 1, most_inputs),
+       {scope::data, whole, "number of inputs"}},
       {"data.spectrum", "", "Mean square of each input, or one value for all. Default: 1.",
        list_key(&Data::spectrum, from_zero, read_reals)},
-      {"data.decay", "0", "Multiplies the i-th value of the spectrum by i^(-decay).",
-       real_key(&LawSettings::decay, from_zero)},
-      {"data.samples", "", "Draw a fixed table of this many rows from the built-in law.",
-       whole_key(&LawSettings::samples, 1, most_table_numbers)},
-      {"data.seed", "1", "Seed of the table that data.samples draws.",
-       whole_key(&LawSettings::seed, 0, any_seed)},
-      {"data.noise", "0",
+      {"data.decay",
+       "0",
+       "Multiplies the i-th value of the spectrum by i^(-decay).",
+       real_key(&LawSettings::decay, from_zero),
+       {scope::data, real, "decay of the spectrum"}},
+      {"data.samples",
+       "",
+       "Draw a fixed table of this many rows from the built-in law.",
+       whole_key(&LawSettings::samples, 1, most_table_numbers),
+       {scope::data, whole, "number of samples"}},
+      {"data.seed",
+       "1",
+       "Seed of the table that data.samples draws.",
+       whole_key(&LawSettings::seed, 0, any_seed),
+       {scope::data, whole, "seed of the table"}},
+      {"data.noise",
+       "0",
        "Deviation of a fresh normal added to the label of each draw. Needs paths.horizon.",
-       real_key(&Data::noise, from_zero)},
+       real_key(&Data::noise, from_zero),
+       {scope::data, real, "label noise"}},
       {"data.beta", "", "The true coefficients. Default: all 1/sqrt(dim).",
        list_key(&Data::beta, any_real, read_reals)},
       {"data.file", "", "For law = file: a table with one sample a row.",
@@ -204,26 +266,50 @@ const std::vector<Key>& sweep_keys() {
        text_key(&TableSettings::columns)},
       {"data.target", "", "The column of labels. Default: none, and labels follow from beta.",
        text_key(&TableSettings::target)},
-      {"data.labels", "exact",
+      {"data.labels",
+       "exact",
        "For the linear network: exact, fitted to use the target's least-squares fit, or raw to "
-       "take "
-       "labels that it cannot fit, which needs paths.horizon.",
-       choice_key(&TableSettings::labels, {"exact", "fitted", "raw"})},
-      {"data.standardize", "false", "Give the inputs and the target mean 0 and variance 1.",
-       flag_key(&TableSettings::standardize)},
+       "take labels that it cannot fit, which needs paths.horizon.",
+       choice_key(&TableSettings::labels, {"exact", "fitted", "raw"}),
+       {scope::data, word, "labels"}},
+      {"data.standardize",
+       "false",
+       "Give the inputs and the target mean 0 and variance 1.",
+       flag_key(&TableSettings::standardize),
+       {scope::data, word, "standardised"}},
 
       {"paths.count", "1000", "Paths per ensemble; 0 computes the constants only.",
        whole_key(&PathSettings::count, 0, most_paths)},
-      {"paths.seed", "1", "Seed of the paths' noise.", whole_key(&PathSettings::seed, 0, any_seed)},
-      {"paths.dynamics", "sde", "sde for equation (2), or sgd for iteration (1).",
-       choice_key(&PathSettings::dynamics, {"sde", "sgd"})},
-      {"paths.batch", "1", "Draws in a mini-batch, or full for the exact gradient.", read_batch},
-      {"paths.momentum", "0", "Heavy-ball momentum of SGD.",
-       real_key(&PathSettings::momentum, momenta)},
-      {"paths.horizon", "", "Stop every path at this time. Default: none.",
-       real_key(&PathSettings::horizon, above_zero)},
-      {"paths.horizon_unit", "time", "time, or steps for SGD, whose step k is the time k eta.",
-       choice_key(&PathSettings::horizon_unit, {"time", "steps"})},
+      {"paths.seed",
+       "1",
+       "Seed of the paths' noise.",
+       whole_key(&PathSettings::seed, 0, any_seed),
+       {scope::paths, whole, "seed of the noise"}},
+      {"paths.dynamics",
+       "sde",
+       "sde for equation (2), or sgd for iteration (1).",
+       choice_key(&PathSettings::dynamics, {"sde", "sgd"}),
+       {scope::paths, word, "dynamics"}},
+      {"paths.batch",
+       "1",
+       "Draws in a mini-batch, or full for the exact gradient.",
+       read_batch,
+       {scope::batch, size, "batch size"}},
+      {"paths.momentum",
+       "0",
+       "Heavy-ball momentum of SGD.",
+       real_key(&PathSettings::momentum, momenta),
+       {scope::momentum, real, "momentum"}},
+      {"paths.horizon",
+       "",
+       "Stop every path at this time. Default: none.",
+       real_key(&PathSettings::horizon, above_zero),
+       {scope::paths, real, "horizon"}},
+      {"paths.horizon_unit",
+       "time",
+       "time, or steps for SGD, whose step k is the time k eta.",
+       choice_key(&PathSettings::horizon_unit, {"time", "steps"}),
+       {scope::paths, word, "unit of the horizon"}},
       {"paths.measure", "false",
        "Also store the final loss, sharpness and rate, and the times to converge and to exit.",
        flag_key(&PathSettings::measure)},
@@ -233,8 +319,11 @@ const std::vector<Key>& sweep_keys() {
        real_key(&PathSettings::step, step_factors)},
       {"paths.budget", "1", "Multiplies the budget of a path that never settles.",
        real_key(&PathSettings::budget, budget_factors)},
-      {"paths.tolerance", "1e-12", "A path has converged once f <= tolerance * f(w0).",
-       real_key(&PathSettings::tolerance, tolerances)},
+      {"paths.tolerance",
+       "1e-12",
+       "A path has converged once f <= tolerance * f(w0).",
+       real_key(&PathSettings::tolerance, tolerances),
+       {scope::paths, real, "tolerance"}},
       {"paths.stop_on_exit", "false", "Leave a path once it is outside the largest ball.",
        flag_key(&PathSettings::stop_on_exit)},
       {"paths.check", "false", "Estimate the error from the step by repeating paths at half of it.",
@@ -248,9 +337,32 @@ const std::vector<Key>& sweep_keys() {
   return keys;
 }
 
-const Key& key_named(std::string_view name) {
+std::vector<Key> sweep_keys(const ModelKeys& declared) {
+  std::vector<Key> keys = sweep_keys();
+  for (const std::string& name : declared.unused) {
+    const auto key = std::ranges::find(keys, name, &Key::name);
+    const bool may_be_unused = name == "grid.N" || name == "grid.gamma" || name == "grid.depth" ||
+                               name.starts_with("model.") || name.starts_with("data.");
+    if (key == keys.end() || !may_be_unused || name == "model.kind") {
+      throw InputError("model.kind: " + excerpt(name) +
+                       " is not a key that a model can leave unused");
+    }
+    if (key->fallback == Key::required) key->fallback = "1";
+  }
+  for (const Parameter& parameter : declared.parameters) {
+    Key key = parameter_key(parameter);
+    if (std::ranges::count(keys, key.name, &Key::name) > 0) {
+      throw InputError(
+          fmt::format("model.kind: the model declares {}, which exists already", key.name));
+    }
+    keys.insert(std::ranges::find(keys, "data.law", &Key::name), std::move(key));
+  }
+  return keys;
+}
+
+const Key& key_named(std::string_view name, const std::vector<Key>& keys) {
   std::vector<std::string> names;
-  for (const Key& key : sweep_keys()) {
+  for (const Key& key : keys) {
     if (lowercase(key.name) == lowercase(name)) return key;
     names.push_back(key.name);
   }
@@ -259,32 +371,11 @@ const Key& key_named(std::string_view name) {
                    (nearest ? "; the nearest is " + *nearest : "; sgdphase --help lists the keys"));
 }
 
-bool is_network(std::string_view kind) {
-  return kind == "linear" || kind == "tanh" || kind == "relu";
-}
-
 std::string list_text(const std::vector<double>& values) {
   std::vector<std::string> items;
   items.reserve(values.size());
   for (const double value : values) items.push_back(fmt::format("{}", value));
   return joined(items);
-}
-
-std::string sweep_text(const Spec& spec) {
-  std::string text;
-  std::string section;
-  for (const Key& key : sweep_keys()) {
-    const auto found = spec.resolved.find(key.name);
-    if (found == spec.resolved.end() || found->second.empty()) continue;
-    const std::size_t dot = key.name.find('.');
-    if (key.name.substr(0, dot) != section) {
-      section = key.name.substr(0, dot);
-      text += fmt::format("{}[{}]\n", text.empty() ? "" : "\n", section);
-    }
-    const char* const quote = found->second.find_first_of("#;") == std::string::npos ? "" : "\"";
-    text += fmt::format("{0} = {1}{2}{1}\n", key.name.substr(dot + 1), quote, found->second);
-  }
-  return text;
 }
 
 }  // namespace sgdphase

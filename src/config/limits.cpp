@@ -2,35 +2,29 @@
 
 #include <fmt/core.h>
 
-#include "sgdphase/models/network.hpp"
-#include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/config/text.hpp"
 
 namespace sgdphase {
 
-void check_grid_size(const Axes& grid) {
-  const double cells =
-      1.0 * grid.eta.size() * grid.r.size() * grid.N.size() * grid.gamma.size() * grid.depth.size();
+void check_grid_size(const std::vector<Axis>& axes) {
+  double cells = 1;
+  std::vector<std::string> factors;
+  for (const Axis& axis : axes) {
+    cells *= axis.size();
+    if (axis.size() > 1) factors.push_back(fmt::format("{} values of {}", axis.size(), axis.key));
+  }
   if (cells > most_cells) {
-    throw InputError(fmt::format(
-        "grid.eta, grid.r, grid.N, grid.gamma and grid.depth have {}, {}, {}, {} and {} values: "
-        "{:.3g} cells, above the limit of {}. Split the sweep",
-        grid.eta.size(), grid.r.size(), grid.N.size(), grid.gamma.size(), grid.depth.size(), cells,
-        most_cells));
+    throw InputError(fmt::format("{} give {:.3g} cells, above the limit of {}. Split the sweep",
+                                 joined(factors, " and "), cells, most_cells));
   }
 }
 
-void check_network_size(const Spec& spec) {
-  const Axes& grid = spec.grid;
-  const NetworkShape shape{spec.data.dim, spec.model.width, grid.depth.back()};
-  if (shape.size() > most_weights) {
-    throw InputError(
-        fmt::format("model.width = {}, grid.depth = {} and data.dim = {} give {} weights, above "
-                    "the limit of {}",
-                    shape.width, shape.depth, shape.dim, shape.size(), most_weights));
-  }
-  if (spec.model.init != Init::file) return;
-  // This throws if the weights do not fit the shape.
-  for (const int depth : grid.depth) network_start(spec.model, shape.dim, {.depth = depth});
+void check_network_size(const NetworkShape& shape) {
+  if (shape.size() <= most_weights) return;
+  throw InputError(
+      fmt::format("model.width = {}, grid.depth = {} and data.dim = {} give {} weights, above "
+                  "the limit of {}",
+                  shape.width, shape.depth, shape.dim, shape.size(), most_weights));
 }
 
 }  // namespace sgdphase

@@ -52,8 +52,10 @@ std::vector<double> values_of_item(std::string_view item) {
   const std::size_t dots = item.find("..");
   if (dots == item.npos) return {read_real(item)};
   return at_place("the range " + excerpt(item), [&] {
-    const std::uint64_t first = read_whole(trimmed(item.substr(0, dots)), 0, longest_list);
-    const std::uint64_t last = read_whole(trimmed(item.substr(dots + 2)), first, longest_list);
+    const std::uint64_t first =
+        read_whole(trimmed(item.substr(0, dots)), 0, std::uint64_t{1} << 52U);
+    const std::uint64_t last =
+        read_whole(trimmed(item.substr(dots + 2)), first, first + longest_list);
     std::vector<double> values;
     for (std::uint64_t value = first; value <= last; ++value) values.push_back(value);
     return values;

@@ -1,8 +1,6 @@
 #include "sgdphase/grid/cell.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <iterator>
 
 namespace sgdphase {
 
@@ -13,7 +11,7 @@ Proof proof_for(const Ensemble& ensemble, const Verdict& verdict) {
 }
 
 Phase phase_of(const Proof& proof, const Tally::Totals& totals, const Tally::Radius& radius) {
-  const Count paths = simulated_paths(totals);
+  const Count paths = totals.simulated();
   if (proof.converges) return Phase::guaranteed;
   if (paths == 0) return Phase::not_simulated;
   const auto most = [&](Count some) { return 2 * some > paths; };
@@ -25,8 +23,8 @@ Phase phase_of(const Proof& proof, const Tally::Totals& totals, const Tally::Rad
     return most(paths - failed) ? Phase::reaches_horizon : Phase::does_not_converge;
   };
   const Phase seen = phase_if(totals.converged, radius.converged_inside);
-  const Phase at_best = phase_if(totals.converged + out_of_budget_paths(totals),
-                                 radius.converged_inside + radius.open);
+  const Phase at_best =
+      phase_if(totals.converged + totals.out_of_budget(), radius.converged_inside + radius.open);
   return seen == at_best ? seen : Phase::out_of_budget;
 }
 
@@ -36,30 +34,6 @@ bool violates(const Proof& proof, Count exited, Count paths, const Ensemble& ens
   const double bound = proof.exit_bound;
   return exited > bound * paths &&
          exit_limits(exited, paths, ensemble, false_alarm / cells).lower > bound;
-}
-
-CriticalEta critical_eta(std::span<const ExitPoint> curve) {
-  std::vector<ExitPoint> points;
-  std::ranges::copy_if(curve, std::back_inserter(points),
-                       [](const ExitPoint& point) { return !std::isnan(point.probability); });
-  if (points.empty()) return {};
-  const auto first = [&](auto holds) { return std::ranges::find_if(points, holds); };
-  const auto maybe = first([](const ExitPoint& point) { return point.limits.upper >= 0.5; });
-  const auto above = first([](const ExitPoint& point) { return point.probability >= 0.5; });
-  const auto surely = first([](const ExitPoint& point) { return point.limits.lower > 0.5; });
-
-  CriticalEta critical;
-  critical.limits = {maybe == points.begin() ? 0 : std::prev(maybe)->eta,
-                     surely == points.end() ? infinity : surely->eta};
-  if (above == points.begin()) {
-    if (above->eta == 0) critical.value = 0;
-  } else if (above != points.end()) {
-    const auto below = std::prev(above);
-    const double share = (0.5 - below->probability) / (above->probability - below->probability);
-    critical.value =
-        below->eta > 0 ? below->eta * std::pow(above->eta / below->eta, share) : share * above->eta;
-  }
-  return critical;
 }
 
 }  // namespace sgdphase

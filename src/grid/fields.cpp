@@ -17,126 +17,157 @@ constexpr Encoding as_phase{Encoding::flag, -1,
                             "does_not_converge leaves_ball not_simulated out_of_budget "
                             "reaches_horizon"};
 
-constexpr bool checked(const PathSettings& paths) { return paths.check; }
-constexpr bool rare(const PathSettings& paths) { return paths.rare; }
-constexpr bool measured(const PathSettings& paths) { return paths.measure; }
-constexpr bool timed(const PathSettings& paths) { return paths.horizon < infinity; }
-constexpr bool measured_or_timed(const PathSettings& paths) {
-  return measured(paths) || timed(paths);
-}
+constexpr Encoding as_search{
+    Encoding::flag, 0, "not_computed located outside_grid open_paths too_flat stopped_paths", 1};
+
+constexpr Level per_site{Record::start, scope::site};
+constexpr Level per_eta{Record::start, scope::site | scope::eta};
+constexpr Level per_radius{Record::radius, scope::ball};
+constexpr Level per_ball{Record::ball, scope::ball};
+constexpr Level per_ball_and_batch{Record::ball, scope::ball | scope::batch};
+constexpr Level per_ensemble{Record::ensemble, scope::ensemble};
+constexpr Level per_verdict{Record::ensemble, scope::ball | scope::batch | scope::eta};
+constexpr Level per_cell{Record::ensemble, scope::cell};
+constexpr Level per_curve{Record::boundary, scope::curve};
+constexpr Level per_curve_and_radius{Record::boundary, scope::curve | scope::radius};
+
+bool checked(const Spec& spec) { return spec.paths.check; }
+bool rare(const Spec& spec) { return spec.paths.rare; }
+bool measured(const Spec& spec) { return spec.paths.measure; }
+bool timed(const Spec& spec) { return spec.paths.horizon < infinity; }
+bool measured_or_timed(const Spec& spec) { return measured(spec) || timed(spec); }
+bool located(const Spec& spec) { return spec.grid.locate > 0; }
 
 #define READ(part) [](const Cell& cell) { return static_cast<double>(cell.part); }
-#define MEASURE(name, level, part, what, needed)                                      \
-  {name "_mean", level, as_real, READ(part.mean), what ", mean", needed},             \
-      {name "_q10", level, as_real, READ(part.q10), what ", 10% quantile", needed},   \
-      {name "_median", level, as_real, READ(part.median), what ", median", needed}, { \
-    name "_q90", level, as_real, READ(part.q90), what ", 90% quantile", needed        \
-  }
-constexpr auto field_table = std::to_array<Field>({
-    {"r_absolute", Level::radius, as_real, READ(r), "radius of the ball"},
-    {"f0", Level::site, as_real, READ(f0), "loss at the start, f(w0)"},
-    {"sharpness", Level::site, as_real, READ(sharpness), "largest eigenvalue of the Hessian at w0"},
-    {"eta_absolute", Level::eta, as_real, READ(eta), "learning rate"},
+// clang-format off
+#define STORED(name, member, what) \
+  {name, per_ball, as_real, READ(ball.member), what, nullptr, \
+   [](Enclosure& ball, double value) { ball.member = value; }}
+#define MEASURE(name, level, part, what, needed) \
+  {name "_mean", level, as_real, READ(part.mean), what ", mean", needed}, \
+  {name "_q10", level, as_real, READ(part.q10), what ", 10% quantile", needed}, \
+  {name "_median", level, as_real, READ(part.median), what ", median", needed}, \
+  {name "_q90", level, as_real, READ(part.q90), what ", 90% quantile", needed}
+#define BOUNDARY(name, level, what, meaning) \
+  {name, level, as_real, READ(boundary.value), meaning}, \
+  {name "_lower", level, as_real, READ(boundary.limits.lower), what ", lower limit"}, \
+  {name "_upper", level, as_real, READ(boundary.limits.upper), what ", upper limit"}, \
+  {name "_search", level, as_search, READ(boundary.search), what ", end of the search", located}, \
+  {name "_steps", level, as_count, READ(boundary.steps), what ", steps of the search", located}
+// clang-format on
 
-    {"A_min_lower", Level::ball, as_real, READ(ball.proved.a_min), "A_min, proved lower bound"},
-    {"A_min_upper", Level::ball, as_real, READ(ball.attained.a_min), "A_min, attained upper bound"},
-    {"A_min_paper", Level::ball, as_real, READ(ball.paper.a_min), "A_min by Lemmas 8 to 10"},
-    {"B_max_lower", Level::ball, as_real, READ(ball.attained.b_max), "B_max, attained lower bound"},
-    {"B_max_upper", Level::ball, as_real, READ(ball.proved.b_max), "B_max, proved upper bound"},
-    {"B_max_paper", Level::ball, as_real, READ(ball.paper.b_max), "B_max by Lemmas 8 to 10"},
-    {"G_max_lower", Level::ball, as_real, READ(ball.attained.g_max), "G_max, attained lower bound"},
-    {"G_max_upper", Level::ball, as_real, READ(ball.proved.g_max), "G_max, proved upper bound"},
-    {"G_max_paper", Level::ball, as_real, READ(ball.paper.g_max), "G_max by Lemmas 8 to 10"},
-    {"eta_max_lower", Level::ball, as_real, READ(eta_max.lower),
+constexpr auto field_table = std::to_array<Field>({
+    {"r_absolute", per_radius, as_real, READ(r), "radius of the ball"},
+    {"f0", per_site, as_real, READ(f0), "loss at the start, f(w0)"},
+    {"sharpness", per_site, as_real, READ(sharpness), "largest eigenvalue of the Hessian at w0"},
+    {"eta_absolute", per_eta, as_real, READ(eta), "learning rate"},
+
+    STORED("A_min_lower", proved.a_min, "A_min, proved lower bound"),
+    STORED("A_min_upper", attained.a_min, "A_min, attained upper bound"),
+    STORED("A_min_paper", paper.a_min, "A_min by Lemmas 8 to 10"),
+    STORED("B_max_lower", attained.b_max, "B_max, attained lower bound"),
+    STORED("B_max_upper", proved.b_max, "B_max, proved upper bound"),
+    STORED("B_max_paper", paper.b_max, "B_max by Lemmas 8 to 10"),
+    STORED("G_max_lower", attained.g_max, "G_max, attained lower bound"),
+    STORED("G_max_upper", proved.g_max, "G_max, proved upper bound"),
+    STORED("G_max_paper", paper.g_max, "G_max by Lemmas 8 to 10"),
+    {"eta_max_lower", per_ball_and_batch, as_real, READ(eta_max.lower),
      "largest eta of Theorem 4, lower bound"},
-    {"eta_max_upper", Level::ball, as_real, READ(eta_max.upper),
+    {"eta_max_upper", per_ball_and_batch, as_real, READ(eta_max.upper),
      "largest eta of Theorem 4, upper bound"},
-    {"eta_max_paper", Level::ball, as_real, READ(eta_max.paper),
+    {"eta_max_paper", per_ball_and_batch, as_real, READ(eta_max.paper),
      "largest eta of Theorem 4 by Lemmas 8 to 10"},
 
-    {"eta_critical", Level::critical, as_real, READ(critical.value),
-     "eta at which half of the paths exit"},
-    {"eta_critical_lower", Level::critical, as_real, READ(critical.limits.lower),
-     "critical eta, lower limit"},
-    {"eta_critical_upper", Level::critical, as_real, READ(critical.limits.upper),
-     "critical eta, upper limit"},
-
-    {"n_paths", Level::ensemble, as_count,
-     [](const Cell& cell) -> double { return simulated_paths(cell.totals); }, "paths run"},
-    {"n_converged", Level::ensemble, as_count, READ(totals.converged), "paths that converged"},
-    {"n_diverged", Level::ensemble, as_count, READ(totals.diverged), "paths that diverged"},
-    {"n_unconverged", Level::ensemble, as_count, READ(totals.unconverged),
+    {"n_paths", per_ensemble, as_count, READ(totals.simulated()), "paths run"},
+    {"n_converged", per_ensemble, as_count, READ(totals.converged), "paths that converged"},
+    {"n_diverged", per_ensemble, as_count, READ(totals.diverged), "paths that diverged"},
+    {"n_unconverged", per_ensemble, as_count, READ(totals.unconverged),
      "paths that neither converged, diverged nor were stopped"},
-    {"n_out_of_budget", Level::ensemble, as_count,
-     [](const Cell& cell) -> double { return out_of_budget_paths(cell.totals); },
+    {"n_out_of_budget", per_ensemble, as_count, READ(totals.out_of_budget()),
      "unconverged paths whose budget ran out"},
-    {"n_cannot_converge", Level::ensemble, as_count, READ(totals.hopeless),
+    {"n_cannot_converge", per_ensemble, as_count, READ(totals.hopeless),
      "unconverged paths that cannot converge"},
-    {"n_at_horizon", Level::ensemble, as_count, READ(totals.at_horizon),
+    {"n_at_horizon", per_ensemble, as_count, READ(totals.at_horizon),
      "unconverged paths that reached the horizon", timed},
-    {"n_stopped", Level::ensemble, as_count, READ(totals.stopped), "paths stopped on exit"},
-    {"n_steps", Level::ensemble, as_count, READ(totals.steps), "steps taken by all paths"},
-    {"decay_rate", Level::ensemble, as_real, READ(estimates.decay_rate),
+    {"n_stopped", per_ensemble, as_count, READ(totals.stopped), "paths stopped on exit"},
+    {"n_steps", per_ensemble, as_count, READ(totals.steps), "steps taken by all paths"},
+    {"convergence_probability", per_ensemble, as_real, READ(estimates.convergence),
+     "share of paths that converged"},
+    {"convergence_lower", per_ensemble, as_real, READ(estimates.convergence_limits.lower),
+     "convergence probability, lower 95% limit"},
+    {"convergence_upper", per_ensemble, as_real, READ(estimates.convergence_limits.upper),
+     "convergence probability, upper 95% limit"},
+    {"decay_rate", per_ensemble, as_real, READ(estimates.decay_rate),
      "decay rate of f on converged paths"},
-    {"decay_rate_step_error", Level::ensemble, as_real, READ(estimates.decay_rate_step_error),
+    {"decay_rate_step_error", per_ensemble, as_real, READ(estimates.decay_rate_step_error),
      "relative error of the decay rate from the step", checked},
-    {"final_rate", Level::ensemble, as_real, READ(estimates.final_rate),
+    {"final_rate", per_ensemble, as_real, READ(estimates.final_rate),
      "decay rate of f late in converged paths", measured},
-    MEASURE("final_loss", Level::ensemble, estimates.final_loss, "final loss", measured_or_timed),
-    MEASURE("final_sharpness", Level::ensemble, estimates.final_sharpness, "final sharpness",
+    MEASURE("final_loss", per_ensemble, estimates.final_loss, "final loss", measured_or_timed),
+    MEASURE("final_sharpness", per_ensemble, estimates.final_sharpness, "final sharpness",
             measured),
-    MEASURE("convergence_time", Level::ensemble, estimates.convergence_time, "time to converge",
+    MEASURE("convergence_time", per_ensemble, estimates.convergence_time, "time to converge",
             measured),
 
-    {"theta_lower", Level::cell, as_real, READ(verdict.theta.lower),
+    {"theta_lower", per_verdict, as_real, READ(verdict.theta.lower),
      "guaranteed rate theta, lower bound"},
-    {"theta_upper", Level::cell, as_real, READ(verdict.theta.upper),
+    {"theta_upper", per_verdict, as_real, READ(verdict.theta.upper),
      "guaranteed rate theta, upper bound"},
-    {"theta_paper", Level::cell, as_real, READ(verdict.theta.paper),
+    {"theta_paper", per_verdict, as_real, READ(verdict.theta.paper),
      "guaranteed rate theta by Lemmas 8 to 10"},
-    {"p_lower", Level::cell, as_real, READ(verdict.p.lower), "exit bound p of (5), lower bound"},
-    {"p_upper", Level::cell, as_real, READ(verdict.p.upper), "exit bound p of (5), upper bound"},
-    {"p_paper", Level::cell, as_real, READ(verdict.p.paper),
+    {"p_lower", per_verdict, as_real, READ(verdict.p.lower), "exit bound p of (5), lower bound"},
+    {"p_upper", per_verdict, as_real, READ(verdict.p.upper), "exit bound p of (5), upper bound"},
+    {"p_paper", per_verdict, as_real, READ(verdict.p.paper),
      "exit bound p of (5) by Lemmas 8 to 10"},
-    {"p_sharp", Level::cell, as_real, READ(verdict.p_sharp),
+    {"p_sharp", per_verdict, as_real, READ(verdict.p_sharp),
      "sharper proved bound on the exit probability"},
-    {"condition3", Level::cell, as_truth, READ(verdict.condition3), "condition (3)"},
-    {"condition4", Level::cell, as_truth, READ(verdict.condition4), "condition (4)"},
-    {"condition5", Level::cell, as_truth, READ(verdict.condition5), "condition (5)"},
-    {"theorem4", Level::cell, as_truth, READ(verdict.theorem4),
+    {"condition3", per_verdict, as_truth, READ(verdict.condition3), "condition (3)"},
+    {"condition4", per_verdict, as_truth, READ(verdict.condition4), "condition (4)"},
+    {"condition5", per_verdict, as_truth, READ(verdict.condition5), "condition (5)"},
+    {"theorem4", per_verdict, as_truth, READ(verdict.theorem4),
      "conditions (3), (4) and (5) together"},
-    {"theorem4_paper", Level::cell, as_yes_no, READ(verdict.theorem4_paper),
+    {"theorem4_paper", per_verdict, as_yes_no, READ(verdict.theorem4_paper),
      "Theorem 4 shown by Lemmas 8 to 10"},
-    {"n_exited", Level::cell, as_count, READ(counts.exited), "paths that left the ball"},
-    {"n_converged_inside", Level::cell, as_count, READ(counts.converged_inside),
+    {"n_exited", per_cell, as_count, READ(counts.exited), "paths that left the ball"},
+    {"n_converged_inside", per_cell, as_count, READ(counts.converged_inside),
      "paths that converged without leaving the ball"},
-    {"n_open", Level::cell, as_count, READ(counts.open),
-     "paths whose budget ran out inside the ball"},
-    {"exit_probability", Level::cell, as_real, READ(exit.probability),
+    {"n_open", per_cell, as_count, READ(counts.open), "paths whose budget ran out inside the ball"},
+    {"exit_probability", per_cell, as_real, READ(exit.probability),
      "share of paths that left the ball"},
-    {"exit_lower", Level::cell, as_real, READ(exit.limits.lower),
-     "exit probability, lower 95% limit"},
-    {"exit_upper", Level::cell, as_real, READ(exit.limits.upper),
-     "exit probability, upper 95% limit"},
-    {"exit_step_error", Level::cell, as_real, READ(exit.step_error),
+    {"exit_lower", per_cell, as_real, READ(exit.limits.lower), "exit probability, lower 95% limit"},
+    {"exit_upper", per_cell, as_real, READ(exit.limits.upper), "exit probability, upper 95% limit"},
+    {"exit_step_error", per_cell, as_real, READ(exit.step_error),
      "error of the exit probability from the step", checked},
-    {"step_matters", Level::cell, as_yes_no, READ(exit.step_matters),
+    {"step_matters", per_cell, as_yes_no, READ(exit.step_matters),
      "a finer step would change the result", checked},
-    {"exit_rare", Level::cell, as_real, READ(exit.rare),
-     "rare-event estimate of the exit probability", rare},
-    {"exit_rare_lower", Level::cell, as_real, READ(exit.rare_limits.lower),
+    {"exit_rare", per_cell, as_real, READ(exit.rare), "rare-event estimate of the exit probability",
+     rare},
+    {"exit_rare_lower", per_cell, as_real, READ(exit.rare_limits.lower),
      "rare exit probability, lower 95% limit", rare},
-    {"exit_rare_upper", Level::cell, as_real, READ(exit.rare_limits.upper),
+    {"exit_rare_upper", per_cell, as_real, READ(exit.rare_limits.upper),
      "rare exit probability, upper 95% limit", rare},
-    {"exit_rare_reliable", Level::cell, as_yes_no, READ(exit.rare_reliable),
+    {"exit_rare_reliable", per_cell, as_yes_no, READ(exit.rare_reliable),
      "the rare-event estimate is reliable", rare},
-    MEASURE("exit_time", Level::cell, exit.time, "time of the exit", measured),
-    {"phase", Level::cell, as_phase, READ(phase), "phase"},
-    {"violation", Level::cell, as_yes_no, READ(violation), "the paths contradict a proved bound"},
-    {"done", Level::cell, as_mark, READ(phase != Phase::not_computed), "the cell is complete"},
+    MEASURE("exit_time", per_cell, exit.time, "time of the exit", measured),
+    {"phase", per_cell, as_phase, READ(phase), "phase"},
+    {"violation", per_cell, as_yes_no, READ(violation), "the paths contradict a proved bound"},
+    {"done", per_cell, as_mark, READ(phase != Phase::not_computed), "the cell is complete"},
+
+    BOUNDARY("eta_critical", per_curve_and_radius, "critical eta",
+             "eta at which half of the paths exit"),
+    BOUNDARY("eta_convergence", per_curve, "eta of convergence",
+             "eta above which half of the paths fail to converge"),
 });
+#undef BOUNDARY
+#undef STORED
 #undef MEASURE
 #undef READ
+
+static_assert(std::ranges::count_if(field_table,
+                                    [](const Field& field) { return field.restore != nullptr; }) *
+                      sizeof(double) ==
+                  sizeof(Enclosure),
+              "each member of an Enclosure needs a STORED row");
 
 }  // namespace
 
@@ -149,63 +180,20 @@ std::map<int, std::string> meanings_of(const Encoding& flag) {
   return meanings;
 }
 
-std::vector<std::string> axes_of(Level level) {
-  switch (level) {
-    case Level::radius:
-      return {"gamma", "r"};
-    case Level::site:
-      return {"depth", "gamma", "N"};
-    case Level::ball:
-    case Level::critical:
-      return {"depth", "gamma", "N", "r"};
-    case Level::eta:
-    case Level::ensemble:
-      return {"depth", "gamma", "N", "eta"};
-    case Level::cell:
-      break;
-  }
-  return {"depth", "gamma", "N", "eta", "r"};
+Scope Field::axes(const Spec& spec) const {
+  const RadiusUnit unit = spec.grid.r_unit;
+  const bool follows_gamma = unit == RadiusUnit::absolute || unit == RadiusUnit::gamma;
+  return level.record == Record::radius && follows_gamma ? scope::gamma | scope::radius
+                                                         : level.axes;
 }
 
-std::vector<const Field*> fields_of(const PathSettings& settings) {
+std::vector<const Field*> fields_of(const Spec& spec, Record record) {
   std::vector<const Field*> fields;
   for (const Field& field : field_table) {
-    if (field.needed == nullptr || field.needed(settings)) fields.push_back(&field);
+    if (field.level.record != record) continue;
+    if (field.needed == nullptr || field.needed(spec)) fields.push_back(&field);
   }
   return fields;
-}
-
-std::vector<const Field*> fields_of(const PathSettings& settings, Level level) {
-  auto fields = fields_of(settings);
-  std::erase_if(fields, [&](const Field* field) { return field->level != level; });
-  return fields;
-}
-
-Columns::Columns(const PathSettings& settings, Level level)
-    : fields(fields_of(settings, level)), values(fields.size()) {}
-
-void Columns::append(const Cell& cell) {
-  for (std::size_t k = 0; k < fields.size(); ++k) values[k].push_back(fields[k]->value(cell));
-}
-
-void Columns::append_blank() {
-  for (std::size_t k = 0; k < fields.size(); ++k) values[k].push_back(fields[k]->encoding.blank);
-}
-
-const std::vector<double>& Columns::operator[](std::string_view name) const {
-  const auto found = std::ranges::find(
-      fields, name, [](const Field* field) { return std::string_view(field->name); });
-  return values.at(found - fields.begin());
-}
-
-Enclosure enclosure_in(const Columns& balls, Count row) {
-  static_assert(sizeof(Enclosure) == 9 * sizeof(double), "a new member needs a field");
-  const auto constants = [&](std::string_view a, std::string_view b, std::string_view g) {
-    return Constants{balls[a][row], balls[b][row], balls[g][row]};
-  };
-  return {.paper = constants("A_min_paper", "B_max_paper", "G_max_paper"),
-          .proved = constants("A_min_lower", "B_max_upper", "G_max_upper"),
-          .attained = constants("A_min_upper", "B_max_lower", "G_max_lower")};
 }
 
 }  // namespace sgdphase

@@ -4,99 +4,128 @@
 
 #include <cmath>
 
-#include "sgdphase/config/keys.hpp"
+#include "sgdphase/config/text.hpp"
 #include "sgdphase/ensemble/estimates.hpp"
-#include "sgdphase/problem/input_error.hpp"
 
 namespace sgdphase {
 namespace {
 
-double absolute_eta(const Axes& axes, double sharpness, double eta) {
-  return axes.eta_unit == EtaUnit::sharpness ? eta / sharpness : eta;
+double absolute_eta(const GridSettings& grid, double sharpness, double eta) {
+  return grid.eta_unit == EtaUnit::sharpness ? eta / sharpness : eta;
 }
 
-Ensemble ensemble_at(const Spec& spec, Site site, double eta) {
-  Ensemble ensemble{spec.paths, site, eta, spec.grid.r};
-  for (double& r : ensemble.radii) r = absolute_radius(spec.grid, site, r);
-  return ensemble;
+double radius_unit(const GridSettings& grid, Site site) {
+  return grid.r_unit == RadiusUnit::gamma ? site.gamma : 1;
 }
 
-void refuse_overflow(const Spec& spec, Site site, const SiteInfo& origin) {
-  const Axes& axes = spec.grid;
+void refuse_overflow(const Spec& spec, const ModelSettings& model, Count index,
+                     const SiteInfo& info) {
+  const GridSettings& grid = spec.grid;
+  const Site site = site_at(grid, index);
   const auto refusal = [&](std::string_view keys, std::string_view cause) {
-    return InputError(fmt::format("{}: at N = {}, gamma = {}, depth = {}, {}", keys, site.N,
-                                  site.gamma, site.depth, cause));
+    return InputError(fmt::format("{}: at {}, {}", keys, site_text(spec, index), cause));
   };
   // G_max is of the order of the squared sharpness, and its bounds grow like r^(4 depth).
-  if (!std::isfinite(origin.loss) || !std::isfinite(square(origin.sharpness * site.depth * 16))) {
+  if (!std::isfinite(info.loss) || !std::isfinite(square(info.sharpness * site.depth * 16))) {
     throw refusal(
         "grid.N, grid.gamma, grid.depth",
         fmt::format("f(w0) is {:.3g} and the sharpness {:.3g}, too large for the "
                     "constants to fit a double; lower these keys or the scale of the data "
                     "(data.spectrum, data.beta, data.standardize)",
-                    origin.loss, origin.sharpness));
+                    info.loss, info.sharpness));
   }
-  // A start from a file, or of a user's model, may really be flat.
-  if (is_network(spec.model.kind) && spec.model.init != Init::file &&
-      square(origin.sharpness) == 0) {
+  if (!may_start_flat(model) && square(info.sharpness) == 0) {
     throw refusal("grid.N, grid.gamma, grid.depth",
                   "the sharpness is too small for the constants to fit a double; gamma near "
                   "1/model.width suits any depth");
   }
-  const double r = absolute_radius(axes, site, axes.r.back());
+  const double r = grid.r.back() * info.radius_unit;
   if (!std::isfinite(std::pow(r, 4 * site.depth))) {
     throw refusal("grid.r",
                   fmt::format("the constants on a ball of radius {} overflow a double", r));
   }
-  const double eta = absolute_eta(axes, origin.sharpness, axes.eta.back());
+  const double eta = absolute_eta(grid, info.sharpness, grid.eta.back());
   if (!std::isfinite(eta) || eta < 0) {
     throw refusal("grid.eta_unit",
                   fmt::format("the sharpness is {:.3g}, which gives no unit for grid.eta; use "
                               "grid.eta_unit = absolute",
-                              origin.sharpness));
+                              info.sharpness));
   }
 }
 
 }  // namespace
 
-GridSize size_of(const Axes& axes) {
-  return {std::ssize(axes.depth) * std::ssize(axes.gamma) * std::ssize(axes.N),
-          std::ssize(axes.eta), std::ssize(axes.r)};
+Problems::Problems(const Spec& spec)
+    : spec_(spec),
+      sites_per_problem_(spec.shape(scope::site & ~scope::problem).size()),
+      problems_per_data_(spec.shape(scope::model).size()) {}
+
+std::shared_ptr<const Problem> Problems::at(Count site) {
+  const Count position = site / sites_per_problem_;
+  if (latest_ && latest_->position == position) return latest_;
+  const Count data = position / problems_per_data_;
+  const bool same_data = latest_ && latest_->position / problems_per_data_ == data;
+  auto problem = std::make_shared<Problem>();
+  problem->position = position;
+  if (same_data) problem->data = latest_->data;
+  latest_.reset();
+  if (!same_data) problem->data = spec_.data_at(data);
+  problem->settings = spec_.model_at(position);
+  problem->model = make_model(problem->settings, *problem->data);
+  return latest_ = problem;
 }
 
-Site site_at(const Axes& axes, Count site) {
-  const Count row = site / axes.N.size();
-  return {.N = axes.N[site % axes.N.size()],
-          .gamma = axes.gamma[row % axes.gamma.size()],
-          .depth = axes.depth[row / axes.gamma.size()]};
+Site site_at(const GridSettings& grid, Count site) {
+  const Count row = site / grid.N.size();
+  return {.N = grid.N[site % grid.N.size()],
+          .gamma = grid.gamma[row % grid.gamma.size()],
+          .depth = grid.depth[row / grid.gamma.size() % grid.depth.size()]};
 }
 
-double absolute_radius(const Axes& axes, Site site, double r) {
-  return axes.r_unit == RadiusUnit::gamma ? r * site.gamma : r;
+std::string site_text(const Spec& spec, Count site) {
+  const Shape sites = spec.shape(scope::site);
+  std::vector<std::string> values;
+  for (const Axis& axis : spec.axes) {
+    if (const auto* const dimension = sites.find(axis.name)) {
+      values.push_back(fmt::format("{} = {}", axis.name, axis.label(dimension->index(site))));
+    }
+  }
+  return joined(values);
 }
 
-SiteInfo survey(const Model& model, const Spec& spec, Count index) {
+SiteInfo survey(const Spec& spec, const Problem& problem, Count index) {
   const Site site = site_at(spec.grid, index);
-  const Start start = model.start(site);
-  SiteInfo origin{start.loss, start.sharpness};
-  refuse_overflow(spec, site, origin);
-  return origin;
+  const Start start = problem.model->start(site);
+  const SiteInfo info{.loss = start.loss,
+                      .sharpness = start.sharpness,
+                      .radius_unit = radius_unit(spec.grid, site),
+                      .table_rows = static_cast<double>(problem.data->samples())};
+  refuse_overflow(spec, problem.settings, index, info);
+  return info;
 }
 
-Grid::Grid(const Spec& spec, std::vector<SiteInfo> origins)
-    : GridSize(size_of(spec.grid)), spec_(spec), origins_(std::move(origins)) {}
+Grid::Grid(const Spec& spec, std::vector<SiteInfo> infos)
+    : GridSize{std::ssize(infos), spec.shape(scope::dynamics).size(), std::ssize(spec.grid.eta),
+               std::ssize(spec.grid.r)},
+      spec_(spec),
+      infos_(std::move(infos)),
+      tally_words_(std::ssize(no_paths().words())) {}
 
 double Grid::radius(Count ball) const {
-  return absolute_radius(spec_.grid, site(ball / radii), spec_.grid.r[ball % radii]);
+  return spec_.grid.r[ball % radii] * infos_[ball / radii].radius_unit;
 }
 
 double Grid::eta(Count ensemble) const {
-  return absolute_eta(spec_.grid, origins_[ensemble / etas].sharpness,
-                      spec_.grid.eta[ensemble % etas]);
+  return absolute_eta(spec_.grid, sharpness(site_of(ensemble)), spec_.grid.eta[ensemble % etas]);
 }
 
-Ensemble Grid::ensemble(Count ensemble) const {
-  return ensemble_at(spec_, site(ensemble / etas), eta(ensemble));
+Ensemble Grid::ensemble(Count index) const {
+  const SiteInfo& info = infos_[site_of(index)];
+  Ensemble ensemble{spec_.paths_at(index / etas % dynamics), site(site_of(index)), eta(index),
+                    spec_.grid.r};
+  for (double& r : ensemble.radii) r *= info.radius_unit;
+  ensemble.table_rows = info.table_rows;
+  return ensemble;
 }
 
 Tally Grid::tally(std::span<const Count> words) const {
@@ -109,10 +138,13 @@ Count Grid::wanted(Count index, const Tally& tally) const {
   return spec_.paths.count > 0 ? paths_wanted(tally, ensemble(index)) : 0;
 }
 
-Grid survey_alone(const Model& model, const Spec& spec) {
-  std::vector<SiteInfo> origins(size_of(spec.grid).sites);
-  for (Count site = std::ssize(origins); site-- > 0;) origins[site] = survey(model, spec, site);
-  return {spec, std::move(origins)};
+Grid survey_alone(const Spec& spec) {
+  Problems problems(spec);
+  std::vector<SiteInfo> infos(spec.shape(scope::site).size());
+  for (Count site = std::ssize(infos); site-- > 0;) {
+    infos[site] = survey(spec, *problems.at(site), site);
+  }
+  return {spec, std::move(infos)};
 }
 
 }  // namespace sgdphase

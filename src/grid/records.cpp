@@ -1,61 +1,96 @@
 #include "sgdphase/grid/records.hpp"
 
+#include <cmath>
 #include <iterator>
 
 namespace sgdphase {
+namespace {
 
-BallRecords::BallRecords(const Grid& grid, Count first)
-    : first(first), balls(grid.spec().paths, Level::ball) {}
-
-void BallRecords::append(const Grid& grid, const Enclosure& ball) {
-  Cell cell;
-  cell.ball = ball;
-  cell.eta_max = largest_eta(ball, grid.loss(end() / grid.radii), grid.radius(end()));
-  for (double* const eta : {&cell.eta_max.lower, &cell.eta_max.upper, &cell.eta_max.paper}) {
-    if (*eta > 0) *eta *= grid.spec().paths.batch;
+/// The SDE and its theorems have η/m for η.
+Enclosed for_batch(Enclosed eta, double batch) {
+  for (double* const side : {&eta.lower, &eta.upper, &eta.paper}) {
+    if (*side > 0) *side *= batch;
   }
-  balls.append(cell);
-  complete.push_back(true);
+  return eta;
 }
 
-void BallRecords::append_missing() {
-  balls.append_blank();
-  complete.push_back(false);
+}  // namespace
+
+Records::Records(const Grid& grid, Record record, Count first)
+    : grid_(&grid), record_(record), first_(first), end_(first) {
+  for (const Field* field : fields_of(grid.spec(), record)) {
+    columns_.push_back({field, field->axes(grid.spec()) & ~type_of(record).items, {}});
+  }
 }
 
-EnsembleRecords::EnsembleRecords(const Grid& grid, Count first)
-    : first(first),
-      ensembles(grid.spec().paths, Level::ensemble),
-      cells(grid.spec().paths, Level::cell) {}
+void Records::add(const Cell& cell, Scope further_axes) {
+  for (Column& column : columns_) {
+    if (column.further_axes != further_axes) continue;
+    const double value = column.field->value(cell);
+    // One NaN for all, since programs that copy the file may not keep its sign.
+    column.values.push_back(std::isnan(value) ? not_a_number : value);
+  }
+}
 
-void EnsembleRecords::append(const Grid& grid, const Tally& tally,
-                             std::span<const Enclosure> balls) {
-  const Ensemble ensemble = grid.ensemble(end());
-  const double f0 = grid.loss(end() / grid.etas);
-  const Count paths = simulated_paths(tally.totals);
-  Cell cell;
-  cell.totals = tally.totals;
-  if (paths > 0) cell.estimates = estimate(tally, ensemble);
-  cell.estimates.exits.resize(grid.radii);
-  ensembles.append(cell);
-  for (Count k = 0; k < grid.radii; ++k) {
+void Records::append_start() {
+  const Count site = grid_->site_of(end_);
+  add({.eta = grid_->eta(end_), .f0 = grid_->loss(site), .sharpness = grid_->sharpness(site)});
+  ++end_;
+}
+
+void Records::append_radius() {
+  add({.r = grid_->radius(end_)});
+  ++end_;
+}
+
+void Records::append_ball(const Enclosure& ball) {
+  const Spec& spec = grid_->spec();
+  Cell cell{.r = grid_->radius(end_), .f0 = grid_->loss(end_ / grid_->radii), .ball = ball};
+  add(cell);
+  const Enclosed eta_max = largest_eta(ball, cell.f0, cell.r);
+  const Count momenta = spec.shape(scope::momentum).size();
+  const Count others = spec.shape(scope::paths).size();
+  for (Count optimiser = 0; optimiser < grid_->dynamics / others; ++optimiser) {
+    const PathSettings paths = spec.paths_at(optimiser * others);
+    cell.eta_max = for_batch(eta_max, paths.batch);
+    if (optimiser % momenta == 0) add(cell, scope::batch);
+    add(cell, scope::batch | scope::momentum);
+  }
+  ++end_;
+}
+
+void Records::append_ensemble(const Tally& tally, std::span<const Enclosure> balls) {
+  const Ensemble ensemble = grid_->ensemble(end_);
+  const double f0 = grid_->loss(grid_->site_of(end_));
+  const Count paths = tally.totals.simulated();
+  Cell cell{.totals = tally.totals, .estimates = estimate(tally, ensemble)};
+  add(cell);
+  for (Count k = 0; k < grid_->radii; ++k) {
     cell.verdict = judge(balls[k], f0, ensemble.radii[k], ensemble.eta / ensemble.settings.batch);
     const Proof proof = proof_for(ensemble, cell.verdict);
     cell.counts = tally.radii[k];
     cell.exit = cell.estimates.exits[k];
     cell.phase = phase_of(proof, cell.totals, cell.counts);
-    cell.violation = violates(proof, cell.counts.exited, paths, ensemble, grid.cells());
-    cells.append(cell);
+    cell.violation = violates(proof, cell.counts.exited, paths, ensemble, grid_->cells());
+    add(cell, scope::radius);
   }
-  std::ranges::copy(tally.words(), std::back_inserter(tallies));
-  complete.push_back(true);
+  std::ranges::copy(tally.words(), std::back_inserter(tallies_));
+  ++end_;
 }
 
-void EnsembleRecords::append_unfinished(const Grid& grid, const Tally& tally) {
-  ensembles.append_blank();
-  for (Count k = 0; k < grid.radii; ++k) cells.append_blank();
-  std::ranges::copy(tally.words(), std::back_inserter(tallies));
-  complete.push_back(false);
+void Records::append_boundaries(std::span<const Boundary> boundaries) {
+  for (const Boundary& exit : boundaries.first(grid_->radii))
+    add({.boundary = exit}, scope::radius);
+  add({.boundary = boundaries.back()});
+  ++end_;
+}
+
+Records& records_ending_at(std::vector<Records>& runs, const Grid& grid, Record record,
+                           Count item) {
+  if (runs.empty() || runs.back().record() != record || runs.back().end() != item) {
+    runs.emplace_back(grid, record, item);
+  }
+  return runs.back();
 }
 
 }  // namespace sgdphase

@@ -46,6 +46,10 @@ std::string_view instruction_set() {
 
 std::string kernel_suffix() { return fmt::format(".{}.so", instruction_set()); }
 
+std::vector<std::string> module_suffixes() {
+  return {".so", ".baseline.so", ".avx2.so", ".avx512.so", ".neon.so"};
+}
+
 void* module_function(const std::string& kind, const std::string& suffix, const char* function) {
   namespace fs = std::filesystem;
   static const fs::path built_in =
@@ -54,12 +58,19 @@ void* module_function(const std::string& kind, const std::string& suffix, const 
       kind.find('/') == std::string::npos ? built_in / (kind + suffix) : fs::path(kind + suffix);
   // Never closed: the module's objects and exceptions may live until the program ends.
   void* const module = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* const address = module == nullptr ? nullptr : dlsym(module, function);
-  if (address == nullptr) {
+  if (module == nullptr) {
     throw InputError(
-        fmt::format("model.kind: '{}' is not linear, tanh or the path of a model built by "
+        fmt::format("model.kind: '{}' is not a built-in model or the path of one built by "
                     "sgdphase_add_model ({})",
                     kind, dlerror()));
+  }
+  const auto revision = reinterpret_cast<int (*)()>(dlsym(module, "sgdphase_revision"));
+  void* const address = dlsym(module, function);
+  if (revision == nullptr || revision() != sgdphase_revision() || address == nullptr) {
+    throw InputError(
+        fmt::format("model.kind: {} was not built for this version of sgdphase. Build it again "
+                    "against this one",
+                    file.string()));
   }
   return address;
 }

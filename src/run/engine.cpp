@@ -4,19 +4,28 @@
 
 namespace sgdphase {
 
-ModelEngine::ModelEngine(const Grid& grid, const Model& model, KeepGoing keep_going)
-    : grid_(grid), model_(model), keep_going_(std::move(keep_going)) {}
+ModelEngine::ModelEngine(const Grid& grid, KeepGoing keep_going)
+    : grid_(grid), problems_(grid.spec()), keep_going_(std::move(keep_going)) {}
 
-Enclosure ModelEngine::ball(Count ball) {
-  const Count site = ball / grid_.radii;
-  if (std::exchange(landscape_site_, site) != site) landscape_ = model_.landscape(grid_.site(site));
-  return enclose(*landscape_, grid_.radius(ball));
+template <class Part>
+const Part& ModelEngine::part_at(Count site, AtSite<Part>& latest,
+                                 std::unique_ptr<Part> (Model::*make)(Site) const) {
+  if (std::exchange(latest.site, site) != site) {
+    latest.part.reset();
+    latest.problem = problems_.at(site);
+    latest.part = (*latest.problem->model.*make)(grid_.site(site));
+  }
+  return *latest.part;
 }
 
-std::optional<Tally> ModelEngine::paths(Count ensemble, Count first, Count count) {
-  const Count site = ensemble / grid_.etas;
-  if (std::exchange(simulator_site_, site) != site) simulator_ = model_.simulator(grid_.site(site));
-  return simulator_->run(grid_.ensemble(ensemble), first, count, keep_going_);
+Enclosure ModelEngine::ball(Count ball) {
+  return enclose(part_at(ball / grid_.radii, landscape_, &Model::landscape), grid_.radius(ball));
+}
+
+std::optional<Tally> ModelEngine::paths(Count index, const Ensemble& ensemble, Count first,
+                                        Count count) {
+  return part_at(grid_.site_of(index), simulator_, &Model::simulator)
+      .run(ensemble, first, count, keep_going_);
 }
 
 }  // namespace sgdphase

@@ -75,22 +75,26 @@ double Pilot::ensemble_seconds(const GridSize& size) const {
   return scaled_sum(ensembles, size.ensembles());
 }
 
-Pilot run_pilot(const Grid& grid, const Model& model, double seconds) {
+Pilot run_pilot(const Grid& grid, double seconds) {
   Pilot pilot;
+  Problems problems(grid.spec());
   std::vector<Enclosure> balls;
   pilot.balls = sample_costs(grid.balls(), processor_seconds() + seconds / 4, [&](Count ball) {
     const double start = processor_seconds();
-    balls.assign(grid.radii,
-                 enclose(*model.landscape(grid.site(ball / grid.radii)), grid.radius(ball)));
+    balls.assign(
+        grid.radii,
+        enclose(*problems.at(ball / grid.radii)->model->landscape(grid.site(ball / grid.radii)),
+                grid.radius(ball)));
     return processor_seconds() - start;
   });
   pilot.ensembles =
       sample_costs(grid.ensembles(), processor_seconds() + seconds * 3 / 4, [&](Count ensemble) {
         // The verdicts are all there is to a sweep without paths, and cost the same on any ball.
         const double start = processor_seconds();
-        EnsembleRecords(grid, ensemble).append(grid, grid.no_paths(), balls);
+        Records(grid, Record::ensemble, ensemble).append_ensemble(grid.no_paths(), balls);
         const double judging = processor_seconds() - start;
-        return judging + ensemble_cost(grid, model, ensemble, seconds, pilot.cut_short);
+        return judging + ensemble_cost(grid, *problems.at(grid.site_of(ensemble))->model, ensemble,
+                                       seconds, pilot.cut_short);
       });
   return pilot;
 }

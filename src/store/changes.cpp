@@ -2,104 +2,149 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-#include <set>
+#include <algorithm>
 #include <sstream>
+#include <unordered_map>
 
+#include "sgdphase/config/effects.hpp"
 #include "sgdphase/config/ini.hpp"
+#include "sgdphase/config/text.hpp"
+#include "sgdphase/config/values.hpp"
 #include "sgdphase/store/product_file.hpp"
 
 namespace sgdphase {
 namespace {
 
-std::map<std::string, std::string> keys_in_text(const std::string& sweep) {
-  std::map<std::string, std::string> keys;
+/// A key that the text lacks is at its default: it may be newer than the file.
+KeyTexts keys_in(const std::string& sweep, const std::vector<Key>& keys) {
+  KeyTexts texts;
+  for (const Key& key : keys) texts[key.name] = key.fallback;
   std::istringstream text(sweep);
-  for (const IniEntry& entry : ini_entries(text, "the stored sweep")) keys[entry.key] = entry.value;
-  // Folders move, so a model is known by its file's name.
-  keys["model.kind"] = std::filesystem::path(keys["model.kind"]).filename();
-  return keys;
+  for (const IniEntry& entry : ini_entries(text, "the stored sweep")) {
+    texts[entry.key] = unquoted(entry.value);
+  }
+  return texts;
 }
 
-void compare_keys(const hdf5::File& stored, const Spec& spec, Changes& changes) {
-  // Axes are compared by value, and other files by their hash.
-  const std::set<std::string> elsewhere{"grid.eta",   "grid.r",    "grid.N",       "grid.gamma",
-                                        "grid.depth", "data.file", "model.weights"};
-  const auto brief = [](const std::string& value) {
-    return value.empty() ? "unset" : value.size() > 40 ? value.substr(0, 37) + "..." : value;
-  };
-  auto before = keys_in_text(stored.text("sweep"));
-  auto after = keys_in_text(sweep_text(spec));
-  for (const auto& [key, resolved] : spec.resolved) {
-    if (before[key] == after[key] || elsewhere.contains(key)) continue;
-    if (key == "paths.count" && std::stod(before[key]) < spec.paths.count) {
-      changes.grown = true;
-    } else {
-      changes.conflicts.push_back(
-          fmt::format("{} was {} and is now {}", key, brief(before[key]), brief(after[key])));
-    }
-  }
-  if (changes.conflicts.empty() && stored.text("data_hash") != data_hash(spec)) {
-    changes.conflicts.emplace_back(
-        "the numbers in data.file or model.weights have changed, or the model in model.kind has");
-  }
-  if (const auto version = stored.text("version"); version != program_version()) {
-    changes.conflicts.push_back(fmt::format("it was written by sgdphase {}", version));
-  }
+/// Folders move, so a model is known by its file's name.
+std::vector<std::string> labels_in(const KeyTexts& texts, const std::string& key) {
+  std::vector<std::string> values = values_of(texts, key);
+  if (key != "model.kind") return values;
+  for (std::string& value : values) value = std::filesystem::path(value).filename();
+  return values;
 }
 
-std::vector<Count> compare_axis(const hdf5::File& stored, const std::string& name,
-                                const std::vector<double>& values, Changes& changes) {
-  const auto before = stored.variable(name).read<double>();
-  std::vector<Count> old_position(values.size(), -1);
-  for (Count k = 0; k < std::ssize(before); ++k) {
-    const auto found = std::ranges::lower_bound(values, before[k]);
-    if (found == values.end() || *found != before[k]) {
-      changes.conflicts.push_back(fmt::format("grid.{} no longer holds {}", name, before[k]));
-      break;
-    }
-    old_position[found - values.begin()] = k;
-  }
-  changes.grown = changes.grown || values.size() > before.size();
-  return old_position;
-}
+std::string brief(const std::string& value) { return value.empty() ? "unset" : excerpt(value); }
 
-/// Catches a user's model that was edited and built again under the same name.
-void compare_losses(const hdf5::File& stored, const Grid& grid, Changes& changes) {
-  const auto before = stored.variable("f0").read<double>();
-  for (Count site = 0; site < grid.sites; ++site) {
-    if (changes.old_site[site] < 0) continue;
-    const double loss = before.at(changes.old_site[site]);
-    if (std::abs(loss - grid.loss(site)) > 1e-9 * loss) {
-      changes.conflicts.push_back(
-          fmt::format("model.kind gave f(w0) = {} and now gives {}", loss, grid.loss(site)));
-      return;
+class Comparison {
+ public:
+  Comparison(const hdf5::File& stored, const Spec& spec)
+      : spec_(spec),
+        before_(keys_in(stored.text("sweep"), spec.keys)),
+        after_(keys_in(sweep_text(spec), spec.keys)) {}
+
+  Changes compare_keys() && {
+    for (const auto& [name, value] : before_) {
+      const auto key = std::ranges::find(spec_.keys, name, &Key::name);
+      const auto axis = std::ranges::find(spec_.axes, name, &Axis::key);
+      if (key == spec_.keys.end()) {
+        changes_.conflicts.push_back(fmt::format("it has the key {}", excerpt(name)));
+      } else if (axis != spec_.axes.end()) {
+        compare_axis(*key, *axis);
+      } else if (name != "data.file" && name != "model.weights") {  // These have hashes.
+        compare_value(*key);
+      }
+    }
+    return std::move(changes_);
+  }
+
+ private:
+  /// Such a key may take any values, for the sake of the new cells.
+  bool had_no_effect(const Key& key) const {
+    return !key.name.starts_with("grid.") && before_.at(key.name) == key.fallback &&
+           why_no_effect(key.name, before_, spec_.declared);
+  }
+
+  void conflict(const std::string& name) {
+    changes_.conflicts.push_back(fmt::format("{} was {} and is now {}", name,
+                                             brief(before_.at(name)), brief(after_.at(name))));
+  }
+
+  void compare_value(const Key& key) {
+    const std::string& name = key.name;
+    if (labels_in(before_, name) == labels_in(after_, name)) return;
+    const auto number = [&](const KeyTexts& texts) {
+      return spelled_number(texts.at(name)).value_or(infinity);
+    };
+    const bool more = (name == "paths.count" && number(before_) < number(after_)) ||
+                      (name == "grid.locate" && number(before_) > number(after_));
+    if (!more && !had_no_effect(key)) return conflict(name);
+    changes_.grown = true;
+  }
+
+  void compare_axis(const Key& key, const Axis& axis) {
+    const std::vector<std::string> before = labels_in(before_, key.name);
+    const std::vector<std::string> after = labels_in(after_, key.name);
+    changes_.grown = changes_.grown || before != after;
+    Changes::OldAxis& old = changes_.old_axes[axis.name];
+    old.index.resize(axis.size());
+    if (had_no_effect(key)) return;
+    if (before.empty() || std::ssize(after) != axis.size()) return conflict(key.name);
+
+    std::unordered_map<std::string_view, Count> index_after;
+    for (Count k = 0; k < axis.size(); ++k) index_after[after[k]] = k;
+    old.length = std::ssize(before);
+    std::ranges::fill(old.index, -1);
+    for (Count k = 0; k < old.length; ++k) {
+      const auto found = index_after.find(before[k]);
+      if (found == index_after.end()) {
+        changes_.conflicts.push_back(fmt::format("{} no longer holds {}", key.name, before[k]));
+        return;
+      }
+      old.index[found->second] = k;
     }
   }
-}
+
+  const Spec& spec_;
+  KeyTexts before_;
+  KeyTexts after_;
+  Changes changes_;
+};
 
 }  // namespace
 
-Changes compare_sweeps(const hdf5::File& stored, const Grid& grid) {
-  const Axes& axes = grid.spec().grid;
-  Changes changes;
-  compare_keys(stored, grid.spec(), changes);
-  changes.old_eta = compare_axis(stored, "eta", axes.eta, changes);
-  changes.old_radius = compare_axis(stored, "r", axes.r, changes);
-  const auto depths =
-      compare_axis(stored, "depth", {axes.depth.begin(), axes.depth.end()}, changes);
-  const auto gammas = compare_axis(stored, "gamma", axes.gamma, changes);
-  const auto scales = compare_axis(stored, "N", axes.N, changes);
-  const auto shape = stored.variable("f0").shape();
-  for (const Count depth : depths) {
-    for (const Count gamma : gammas) {
-      for (const Count N : scales) {
-        const bool added = std::min({depth, gamma, N}) < 0;
-        changes.old_site.push_back(added ? -1 : (depth * shape.at(1) + gamma) * shape.at(2) + N);
-      }
-    }
+Shape Changes::old_shape(const Shape& shape) const {
+  Shape old;
+  for (const std::string& name : shape.names()) old.add(name, old_axes.at(name).length);
+  return old;
+}
+
+std::optional<Count> Changes::old_position(const Shape& shape, Count position) const {
+  Count old = 0;
+  for (const Shape::Dimension& dimension : shape.dimensions()) {
+    const OldAxis& axis = old_axes.at(dimension.name);
+    const Count index = axis.index[dimension.index(position)];
+    if (index < 0) return std::nullopt;
+    old = old * axis.length + index;
   }
-  if (changes.conflicts.empty()) compare_losses(stored, grid, changes);
+  return old;
+}
+
+Changes compare_sweeps(const hdf5::File& stored, const Spec& spec) {
+  if (!has_current_numerics(stored)) {
+    return {{fmt::format("sgdphase {} wrote it, which computed the numbers in another way",
+                         stored.text("version"))}};
+  }
+  Changes changes = Comparison(stored, spec).compare_keys();
+  if (!changes.conflicts.empty()) return changes;
+  const auto compare_hash = [&](const char* attribute, const std::string& hash, const char* what) {
+    const std::string before = stored.text(attribute);
+    if (!before.empty() && before != hash)
+      changes.conflicts.push_back(fmt::format("{} changed", what));
+  };
+  compare_hash("data_hash", spec.hashes.table, "the numbers in data.file have");
+  compare_hash("weights_hash", spec.hashes.weights, "the numbers in model.weights have");
+  compare_hash("model_hash", spec.hashes.model, "the model in model.kind has");
   return changes;
 }
 

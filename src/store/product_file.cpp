@@ -2,19 +2,21 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
-#include <fstream>
+#include <iterator>
+#include <sstream>
 #include <system_error>
 
-#include "sgdphase/numeric/hash.hpp"
 #include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/problem/revisions.hpp"
 
 namespace sgdphase {
 namespace {
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 
 /// A file beside `target` that is removed unless it takes the target's place.
 class DraftFile {
@@ -24,6 +26,12 @@ class DraftFile {
         path_(target.native() + ".draft"),
         descriptor_(creat(path_.c_str(), 0666)) {
     if (descriptor_ < 0) refuse_unwritable(target, std::strerror(errno));
+    if (struct stat old{}; stat(target.c_str(), &old) == 0) {
+      // Only a member may give a file to a group, and nobody else should get that group's rights.
+      const bool same_group = fchown(descriptor_, -1, old.st_gid) == 0;
+      mode_ = old.st_mode & (same_group ? 07777U : 07707U);
+      fchmod(descriptor_, *mode_ | S_IRUSR | S_IWUSR);
+    }
   }
   DraftFile(const DraftFile&) = delete;
   DraftFile& operator=(const DraftFile&) = delete;
@@ -35,6 +43,7 @@ class DraftFile {
   const std::filesystem::path& path() const { return path_; }
 
   void publish() const {
+    if (mode_) fchmod(descriptor_, *mode_);
     // The rename may replace results, so their copy has to be on the disk first.
     if (fsync(descriptor_) != 0) throw std::system_error(errno, std::generic_category(), path_);
     std::filesystem::rename(path_, target_);
@@ -44,23 +53,20 @@ class DraftFile {
   std::filesystem::path target_;
   std::filesystem::path path_;
   int descriptor_;
+  std::optional<mode_t> mode_;
 };
 
 }  // namespace
 
 std::string program_version() { return SGDPHASE_VERSION; }
 
-std::string data_hash(const Spec& spec) {
-  std::uint64_t hash = 0;
-  for (const auto* numbers : {&spec.data.inputs, &spec.data.labels, &spec.model.weights}) {
-    hash = hash_with(hash, std::ssize(*numbers));
-    for (const double number : *numbers) hash = hash_with(hash, number);
-  }
-  if (std::filesystem::path(spec.model.kind).has_parent_path()) {  // A user's model.
-    std::ifstream model(spec.model.kind + ".so", std::ios::binary);
-    for (char byte = 0; model.get(byte);) hash = hash_with(hash, Count{byte});
-  }
-  return fmt::format("{:016x}", hash);
+bool has_current_numerics(const hdf5::File& file) {
+  return file.has_attribute("numerics") && file.numbers("numerics").at(0) == numerics_revision;
+}
+
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
 }
 
 void refuse_unwritable(const std::filesystem::path& output, const std::string& cause) {
@@ -79,8 +85,23 @@ std::filesystem::path output_target(const std::filesystem::path& path) try {
   refuse_unwritable(path, error.code().message());
 }
 
+void refuse_output_over_input(const std::filesystem::path& output,
+                              const std::filesystem::path& sweep, const Spec& spec) {
+  for (const char* const suffix : {"", ".lock", ".draft"}) {
+    const std::string written = output_target(output).native() + suffix;
+    for (const std::string& input :
+         {sweep.string(), spec.resolved.at("data.file"), spec.resolved.at("model.weights")}) {
+      if (std::error_code missing; std::filesystem::equivalent(written, input, missing)) {
+        throw InputError(
+            fmt::format("--output: {}{} would be written, and is an input of this sweep",
+                        output.string(), suffix));
+      }
+    }
+  }
+}
+
 void create_product(const std::filesystem::path& path, const Provenance& provenance,
-                    const std::function<void(hdf5::File&)>& fill) {
+                    const std::function<bool(hdf5::File&)>& fill) {
   const DraftFile draft(output_target(path));
   try {
     auto file = hdf5::File::create(draft.path());
@@ -88,10 +109,13 @@ void create_product(const std::filesystem::path& path, const Provenance& provena
     file.set("format_version", hdf5::Type::count, {format_version});
     file.set("content", provenance.content);
     file.set("version", program_version());
+    file.set("numerics", hdf5::Type::count, {numerics_revision});
     file.set("sweep", sweep_text(provenance.spec));
-    file.set("data_hash", data_hash(provenance.spec));
+    file.set("data_hash", provenance.spec.hashes.table);
+    file.set("weights_hash", provenance.spec.hashes.weights);
+    file.set("model_hash", provenance.spec.hashes.model);
     file.set("instruction_sets", provenance.instruction_sets);
-    fill(file);
+    if (!fill(file)) return;
     file.flush();
   } catch (const InputError&) {
     throw;

@@ -2,213 +2,213 @@
 
 #include <numeric>
 
+#include "sgdphase/config/text.hpp"
 #include "sgdphase/numeric/hash.hpp"
 
 namespace sgdphase {
 namespace {
 
-constexpr Count no_checksum = -1;
+constexpr Count search_words = std::tuple_size_v<SearchWords>;
 
 hdf5::Type stored_type(const Encoding& encoding) {
   if (encoding.type == Encoding::real) return hdf5::Type::real;
   return encoding.type == Encoding::count ? hdf5::Type::count : hdf5::Type::flag;
 }
 
-void describe_flags(hdf5::Variable& variable, const Encoding& encoding) {
+Count row_checksum(std::span<const Count> words) {
+  return std::accumulate(words.begin(), words.end(), std::uint64_t{0}, hash_with<Count>);
+}
+
+std::vector<std::string> labels_of(const Axis& axis) {
+  std::vector<std::string> labels(axis.size());
+  for (Count k = 0; k < axis.size(); ++k) labels[k] = axis.label(k);
+  return labels;
+}
+
+void add_axis(hdf5::File& file, const Axis& axis) {
+  const auto type = axis.type == Axis::Type::whole ? hdf5::Type::count : hdf5::Type::real;
+  auto variable = axis.type == Axis::Type::word
+                      ? file.add_axis(axis.name, axis.long_name, labels_of(axis))
+                      : file.add_axis(axis.name, axis.long_name, type, axis.numbers);
+  variable.set("key", axis.key);
+}
+
+void add_field(hdf5::File& file, const Spec& spec, const Field& field) {
+  const Encoding& encoding = field.encoding;
+  auto variable = file.add_variable(field.name, field.long_name, stored_type(encoding),
+                                    spec.shape(field.axes(spec)).names(), encoding.blank);
+  if (encoding.type != Encoding::flag) return;
   std::vector<double> values;
   for (const auto& [value, name] : meanings_of(encoding)) values.push_back(value);
   variable.set("flag_values", hdf5::Type::flag, values);
   variable.set("flag_meanings", encoding.meanings);
 }
 
-/// One checksum an item, over its equal share of the rows of each of `parts`.
-std::vector<Count> field_checksums(Count items, std::initializer_list<const Columns*> parts) {
-  std::vector<Count> sums(items);
-  for (const Columns* part : parts) {
-    for (const std::vector<double>& column : part->values) {
-      auto value = column.begin();
-      for (Count& sum : sums) {
-        for (Count k = std::ssize(column) / items; k > 0; --k) sum = hash_with(sum, *value++);
-      }
-    }
-  }
-  return sums;
+void add_rows(hdf5::File& file, const std::string& name, const std::string& meaning,
+              const Shape& items, const std::string& word_axis, Count length) {
+  std::vector<double> words(length);
+  std::iota(words.begin(), words.end(), 0);
+  file.add_axis(word_axis, "position in a " + name + " (for resuming)", hdf5::Type::count, words);
+  std::vector<std::string> axes = items.names();
+  axes.push_back(word_axis);
+  file.add_variable(name, meaning + " (for resuming)", hdf5::Type::count, axes, 0);
 }
 
-std::vector<Count> where_complete(std::vector<Count> sums, const std::vector<bool>& complete) {
-  for (std::size_t k = 0; k < sums.size(); ++k) sums[k] = complete[k] ? sums[k] : no_checksum;
-  return sums;
+std::string covered_by(const RecordType& type, const Spec& spec) {
+  std::vector<std::string> names = spec.shape(type.covered_axes).names();
+  for (const Field* field : fields_of(spec, type.record)) names.emplace_back(field->name);
+  return joined(names, " ");
 }
 
-Count tally_checksum(std::span<const Count> words) {
-  return std::accumulate(words.begin(), words.end(), std::uint64_t{0}, hash_with<Count>);
+Count search_length(const Grid& grid) {
+  return grid.spec().grid.locate > 0 ? targets_per_curve(grid) * (search_words + 1) : 0;
 }
 
-void write_origins(ResultFile results, const Grid& grid) {
-  const auto write_level = [&](Level level, Count size, double Cell::*member, auto value) {
-    Columns columns(grid.spec().paths, level);
-    Cell cell;
-    for (Count k = 0; k < size; ++k) {
-      cell.*member = value(k);
-      columns.append(cell);
-    }
-    results.write(0, columns);
+void write_survey(ResultFile results, const Grid& grid) {
+  const auto write_all = [&](Record record, Count items, void (Records::*append)()) {
+    for_each_batch(items, 16, [&](Count first, Count count) {
+      Records records(grid, record, first);
+      while (records.end() < first + count) (records.*append)();
+      results.write(records);
+    });
   };
-  const Axes& axes = grid.spec().grid;
-  write_level(Level::radius, axes.gamma.size() * grid.radii, &Cell::r, [&](Count k) {
-    return grid.radius(k / grid.radii * axes.N.size() * grid.radii + k % grid.radii);
-  });
-  Columns sites(grid.spec().paths, Level::site);
-  for (Count k = 0; k < grid.sites; ++k)
-    sites.append({.f0 = grid.loss(k), .sharpness = grid.sharpness(k)});
-  results.write(0, sites);
-  write_level(Level::eta, grid.ensembles(), &Cell::eta, [&](Count k) { return grid.eta(k); });
+  write_all(Record::start, grid.ensembles(), &Records::append_start);
+  write_all(Record::radius, grid.balls(), &Records::append_radius);
 }
 
 }  // namespace
 
-void ResultFile::lay_out(hdf5::File& file, const Grid& grid) {
-  using enum hdf5::Type;
-  const Axes& axes = grid.spec().grid;
-  const bool relative_eta = axes.eta_unit == EtaUnit::sharpness;
-  const bool relative_r = axes.r_unit == RadiusUnit::gamma;
-  file.add_axis("depth", "number of layers", count, {axes.depth.begin(), axes.depth.end()});
-  file.add_axis("gamma", "scale of the hidden layers", real, axes.gamma);
-  file.add_axis("N", "scale of the last layer", real, axes.N);
-  file.add_axis("eta", relative_eta ? "learning rate times sharpness" : "learning rate", real,
-                axes.eta);
-  file.add_axis("r", relative_r ? "radius of the ball over gamma" : "radius of the ball", real,
-                axes.r);
-  for (const Field* field : fields_of(grid.spec().paths)) {
-    auto variable = file.add_variable(field->name, field->long_name, stored_type(field->encoding),
-                                      axes_of(field->level), field->encoding.blank);
-    if (field->encoding.type == Encoding::flag) describe_flags(variable, field->encoding);
-  }
-
-  std::vector<double> words(grid.tally_words() + 1);
-  std::iota(words.begin(), words.end(), 0);
-  file.add_axis("word", "position in a tally (for resuming)", count, words);
-  auto tally_axes = axes_of(Level::ensemble);
-  tally_axes.emplace_back("word");
-  file.add_variable("tally", "exact sums over the paths (for resuming)", count, tally_axes, 0);
-  file.add_variable("ball_checksum", "checksum of a ball (for resuming)", count,
-                    axes_of(Level::ball), no_checksum);
-  file.add_variable("ensemble_checksum", "checksum of an ensemble (for resuming)", count,
-                    axes_of(Level::ensemble), no_checksum);
-  write_origins({file, grid.spec().paths}, grid);
-}
-
-Count ResultFile::bytes_needed(const GridSize& size, const PathSettings& settings) {
-  constexpr Count metadata = 64'000;
-  const Count words = std::ssize(Tally(settings, size.radii).words());
-  Count bytes = metadata + sizeof(Count) * (size.balls() + size.ensembles() * (words + 2));
-  for (const Field* field : fields_of(settings)) {
-    Count values = size.sites;
-    for (const std::string& axis : axes_of(field->level)) {
-      values *= axis == "eta" ? size.etas : axis == "r" ? size.radii : 1;
-    }
-    bytes += values * (field->encoding.type == Encoding::flag ? 1 : sizeof(double));
-  }
-  return bytes;
-}
-
-ResultFile::ResultFile(const hdf5::File& file, const PathSettings& settings) : settings_(settings) {
-  std::vector<std::string> names{"tally", "ball_checksum", "ensemble_checksum"};
-  for (const Field* field : fields_of(settings)) names.emplace_back(field->name);
-  for (const std::string& name : names) variables_.emplace(name, file.variable(name));
-  size_ = {file.variable("f0").size(), file.variable("eta").size(), file.variable("r").size()};
-  words_ = file.variable("word").size() - 1;
-}
-
-void ResultFile::write(Count first, const Columns& columns) {
-  for (std::size_t k = 0; k < columns.fields.size(); ++k) {
-    variables_.at(columns.fields[k]->name).write(first, columns.values[k]);
-  }
-}
-
-void ResultFile::write(const BallRecords& records) {
-  const auto sums = field_checksums(std::ssize(records.complete), {&records.balls});
-  write(records.first, records.balls);
-  variables_.at("ball_checksum").write(records.first, where_complete(sums, records.complete));
-}
-
-void ResultFile::write(const EnsembleRecords& records) {
-  const auto sums =
-      field_checksums(std::ssize(records.complete), {&records.ensembles, &records.cells});
-  write_tallies(records.first, records.tallies);
-  write(records.first, records.ensembles);
-  write(records.first * size_.radii, records.cells);
-  variables_.at("ensemble_checksum").write(records.first, where_complete(sums, records.complete));
-}
-
-void ResultFile::write(const Checkpoint& checkpoint) {
-  write_tallies(checkpoint.ensemble, checkpoint.tally);
-}
-
-void ResultFile::write_tallies(Count first, std::span<const Count> words) {
-  std::vector<Count> rows;
-  for (; !words.empty(); words = words.subspan(words_)) {
-    rows.insert(rows.end(), words.begin(), words.begin() + words_);
-    rows.push_back(tally_checksum(words.first(words_)));
-  }
-  variables_.at("tally").write(first * (words_ + 1), rows);
-}
-
-std::vector<Count> ResultFile::read_tallies(Count first, Count count) const {
-  const auto rows = variables_.at("tally").read<Count>(first * (words_ + 1), count * (words_ + 1));
+std::vector<Count> CheckpointRows::read(Count first, Count count) const {
+  const auto rows = variable_.read<Count>(first * (words_ + 1), count * (words_ + 1));
   std::vector<Count> words(count * words_);
   for (Count k = 0; k < count; ++k) {
     const auto row = std::span(rows).subspan(k * (words_ + 1), words_ + 1);
-    if (row.back() == tally_checksum(row.first(words_))) {
+    if (row.back() != 0 && row.back() == row_checksum(row.first(words_))) {
       std::ranges::copy(row.first(words_), words.begin() + k * words_);
     }
   }
   return words;
 }
 
-std::vector<double> ResultFile::read(const std::string& name, Count first, Count count) const {
-  return variables_.at(name).read<double>(first, count);
-}
-
-Columns ResultFile::read(Level level, Count first, Count count) const {
-  Columns columns(settings_, level);
-  for (std::size_t k = 0; k < columns.fields.size(); ++k) {
-    columns.values[k] = read(columns.fields[k]->name, first, count);
+void CheckpointRows::write(Count first, std::span<const Count> words) {
+  std::vector<Count> rows;
+  for (; !words.empty(); words = words.subspan(words_)) {
+    rows.insert(rows.end(), words.begin(), words.begin() + words_);
+    rows.push_back(row_checksum(words.first(words_)));
   }
-  return columns;
+  variable_.write(first * (words_ + 1), rows);
 }
 
-ResultFile::Contents ResultFile::verify() const {
-  Contents contents{ResumeState::nothing(size_)};
-  const auto for_each_intact = [&](const char* name, Count first, const std::vector<Count>& sums,
-                                   auto keep) {
-    const auto written = variables_.at(name).read<Count>(first, std::ssize(sums));
-    for (Count k = 0; k < std::ssize(sums); ++k) {
-      if (written[k] == sums[k]) {
-        keep(k);
-      } else if (written[k] != no_checksum) {
-        ++contents.damaged;
-      }
+std::optional<CheckpointRows> search_rows(const hdf5::File& file) {
+  if (!file.has("search_word")) return std::nullopt;
+  return CheckpointRows(file, "search", search_words);
+}
+
+void ResultFile::lay_out(hdf5::File& file, const Grid& grid) {
+  const Spec& spec = grid.spec();
+  for (const Axis& axis : spec.axes) add_axis(file, axis);
+  // The mark that is written last is listed first, so whoever reads in order finds what it
+  // promises.
+  const Field* const done = fields_of(spec, Record::ensemble).back();
+  add_field(file, spec, *done);
+  for (const RecordType& type : record_types) {
+    for (const Field* field : fields_of(spec, type.record)) {
+      if (field != done) add_field(file, spec, *field);
     }
-  };
-  const Count fields = std::ssize(fields_of(settings_));
-  for_each_batch(size_.balls(), fields, [&](Count first, Count count) {
-    const Columns balls = read(Level::ball, first, count);
-    for_each_intact("ball_checksum", first, field_checksums(count, {&balls}),
-                    [&](Count k) { contents.intact.balls[first + k] = enclosure_in(balls, k); });
-  });
-  for_each_batch(size_.ensembles(), fields * size_.radii, [&](Count first, Count count) {
-    const Columns ensembles = read(Level::ensemble, first, count);
-    const Columns cells = read(Level::cell, first * size_.radii, count * size_.radii);
-    for_each_intact("ensemble_checksum", first, field_checksums(count, {&ensembles, &cells}),
-                    [&](Count k) { contents.intact.done[first + k] = true; });
-  });
-  // A rank can be killed between reporting a ball and writing it, while others use it.
-  for (Count ball = 0; ball < size_.balls(); ++ball) {
-    if (contents.intact.balls[ball]) continue;
-    std::fill_n(contents.intact.done.begin() + ball / size_.radii * size_.etas, size_.etas, false);
   }
-  return contents;
+
+  std::vector<std::string> checksums;
+  for (const RecordType& type : record_types) {
+    file.add_variable(checksums.emplace_back(type.checksum), "checksum (for resuming)",
+                      hdf5::Type::count, spec.shape(type.items).names(), Checksums::unwritten)
+        .set("covers", covered_by(type, spec));
+  }
+  file.set("checksums", joined(checksums, " "));
+  add_rows(file, "tally", "exact sums over the paths", spec.shape(scope::ensemble), "word",
+           grid.tally_words() + 1);
+  if (const Count length = search_length(grid); length > 0) {
+    add_rows(file, "search", "state of grid.locate", spec.shape(scope::curve), "search_word",
+             length);
+  }
+  write_survey({file, grid}, grid);
+}
+
+bool ResultFile::fits(const hdf5::File& file, const Grid& grid, bool for_writing) {
+  const Spec& spec = grid.spec();
+  const auto has = [&](const char* name, const Shape& shape) {
+    if (!file.has(name)) return false;
+    const Array array(file, name);
+    return array.shape() == shape && (!for_writing || array.variable().is_contiguous());
+  };
+  for (const RecordType& type : record_types) {
+    if (!has(type.checksum, spec.shape(type.items))) return false;
+    if (file.variable(type.checksum).text("covers") != covered_by(type, spec)) return false;
+    for (const Field* field : fields_of(spec, type.record)) {
+      if (!has(field->name, spec.shape(field->axes(spec)))) return false;
+    }
+  }
+  Shape tallies = spec.shape(scope::ensemble);
+  tallies.add("word", grid.tally_words() + 1);
+  Shape searches = spec.shape(scope::curve);
+  searches.add("search_word", search_length(grid));
+  return has("tally", tallies) && (searches.size() == 0 || has("search", searches));
+}
+
+Count ResultFile::bytes_needed(const Grid& grid) {
+  constexpr Count metadata = 90'000;
+  const Spec& spec = grid.spec();
+  Count words =
+      (grid.ensembles() + 1) * (grid.tally_words() + 1) + grid.curves() * search_length(grid);
+  Count bytes = metadata + std::ssize(sweep_text(spec));
+  for (const Axis& axis : spec.axes) words += axis.size();
+  for (const RecordType& type : record_types) {
+    words += spec.shape(type.items).size();
+    for (const Field* field : fields_of(spec, type.record)) {
+      (field->encoding.type == Encoding::flag ? bytes : words) +=
+          spec.shape(field->axes(spec)).size();
+    }
+  }
+  return bytes + words * sizeof(Count);
+}
+
+ResultFile::ResultFile(const hdf5::File& file, const Grid& grid)
+    : grid_(grid), tallies_(file, "tally", grid.tally_words()), searches_(search_rows(file)) {
+  for (const RecordType& type : record_types) {
+    arrays_.try_emplace(type.checksum, file, type.checksum);
+    for (const Field* field : fields_of(grid.spec(), type.record)) {
+      arrays_.try_emplace(field->name, file, field->name);
+    }
+  }
+}
+
+void ResultFile::write(const Records& records) {
+  const RecordType& type = type_of(records.record());
+  const Shape items = grid_.spec().shape(type.items);
+  const Count first = records.first();
+  const Count count = records.end() - first;
+  Checksums checksums(count);
+  for (const Axis& axis : grid_.spec().axes) {
+    if ((axis.scope & type.covered_axes) == 0) continue;
+    std::vector<double> words;
+    for (std::size_t k = 0; k < axis.words.size(); ++k)
+      words.push_back(Checksums::number_of(axis.label(k)));
+    const std::vector<double>& numbers = axis.type == Axis::Type::word ? words : axis.numbers;
+    const Shape::Dimension& dimension = *items.find(axis.name);
+    std::vector<double> values(count);
+    for (Count k = 0; k < count; ++k) values[k] = numbers[dimension.index(first + k)];
+    checksums.fold(values);
+  }
+  if (records.record() == Record::ensemble) tallies_.write(first, records.tallies());
+  for (const Records::Column& column : records.columns()) {
+    arrays_.at(column.field->name).write(items, first, count, column.values);
+    checksums.fold(column.values);
+  }
+  arrays_.at(type.checksum).variable().write(first, checksums.sums);
+}
+
+void ResultFile::write(const Checkpoint& checkpoint) {
+  (checkpoint.kind == Checkpoint::Kind::tally ? tallies_ : searches_.value())
+      .write(checkpoint.item, checkpoint.words);
 }
 
 }  // namespace sgdphase

@@ -3,21 +3,28 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <iterator>
-#include <sstream>
+#include <cmath>
 
 #include "sgdphase/config/text.hpp"
-#include "sgdphase/store/changes.hpp"
+#include "sgdphase/store/additions.hpp"
+#include "sgdphase/store/carry_over.hpp"
 #include "sgdphase/store/product_file.hpp"
-#include "sgdphase/store/result_file.hpp"
 
 namespace sgdphase {
 namespace {
 
-void create_result(const std::filesystem::path& path, const Grid& grid,
+namespace fs = std::filesystem;
+
+void refuse_read_only(const fs::path& path) {
+  if (exists(path) && access(path.c_str(), W_OK) != 0) refuse_unwritable(path, "it is read-only");
+}
+
+/// `fill` returns false to abandon the new file.
+void create_result(const fs::path& path, const Grid& grid,
                    const std::set<std::string>& instruction_sets,
-                   const std::function<void(ResultFile&)>& fill) {
-  const Count needed = ResultFile::bytes_needed(grid, grid.spec().paths);
+                   const std::function<bool(hdf5::File&)>& fill) {
+  refuse_read_only(path);
+  const Count needed = ResultFile::bytes_needed(grid);
   const auto available = space(output_target(path).parent_path()).available;
   if (needed > available) {
     throw InputError(fmt::format("--output: {} needs {:.1f} MB, but its disk has {:.1f} MB free",
@@ -26,125 +33,146 @@ void create_result(const std::filesystem::path& path, const Grid& grid,
   const auto sets = joined({instruction_sets.begin(), instruction_sets.end()}, " ");
   create_product(path, {"sweep", grid.spec(), sets}, [&](hdf5::File& file) {
     ResultFile::lay_out(file, grid);
-    ResultFile results(file, grid.spec().paths);
-    fill(results);
+    return fill(file);
   });
 }
 
-/// Moves the work in an old file to its place in a new one. Fields are derived again, since
-/// `violation` depends on the number of cells.
-struct CarryOver {
-  const Grid& grid;
-  const Changes& changes;
-  const ResultFile& from;
-  ResumeState stored = ResumeState::nothing(grid);
-
-  void balls(const ResumeState& intact, ResultFile& to) {
-    for_each_batch(grid.balls(), sizeof(Enclosure), [&](Count first, Count count) {
-      BallRecords records(grid, first);
-      for (Count ball = first; ball < first + count; ++ball) {
-        const Count site = changes.old_site[ball / grid.radii];
-        const Count radius = changes.old_radius[ball % grid.radii];
-        auto& known = stored.balls[ball];
-        if (site >= 0 && radius >= 0) known = intact.balls[site * from.size().radii + radius];
-        known ? records.append(grid, *known) : records.append_missing();
-      }
-      to.write(records);
-    });
+/// Positions are taken from the stored sweep, so the file must still have all of its cells.
+void check_stored_shape(const ResultReader& stored, const Spec& spec, const Changes& changes) {
+  const auto longer_axes = [](const Shape& shape) {
+    std::vector<Shape::Dimension> dimensions = shape.dimensions();
+    std::erase_if(dimensions, [](const Shape::Dimension& axis) { return axis.length == 1; });
+    return dimensions;
+  };
+  if (longer_axes(stored.cells()) != longer_axes(changes.old_shape(spec.shape(scope::cell)))) {
+    throw std::runtime_error("its axes are not those of its stored sweep");
   }
+}
 
-  void ensembles(ResultFile& to) {
-    for_each_batch(grid.ensembles(), numbers_per_ensemble(grid), [&](Count first, Count count) {
-      EnsembleRecords records(grid, first);
-      for (Count ensemble = first; ensemble < first + count; ++ensemble) {
-        const Tally tally = old_tally(ensemble);
-        const auto balls = known_balls(ensemble / grid.etas);
-        const bool done =
-            balls.size() == grid.radii && grid.wanted(ensemble, tally) == tally.totals.paths;
-        done ? records.append(grid, tally, balls) : records.append_unfinished(grid, tally);
-        stored.done[ensemble] = done;
-      }
-      to.write(records);
-    });
-  }
-
-  /// Old paths were not watched at new radii, so they count for nothing then.
-  Tally old_tally(Count ensemble) const {
-    const Count site = changes.old_site[ensemble / grid.etas];
-    const Count eta = changes.old_eta[ensemble % grid.etas];
-    if (site < 0 || eta < 0 || grid.radii != from.size().radii) return grid.no_paths();
-    return grid.tally(from.read_tallies(site * from.size().etas + eta, 1));
-  }
-
-  std::vector<Enclosure> known_balls(Count site) const {
-    std::vector<Enclosure> balls;
-    for (const auto& ball : std::span(stored.balls).subspan(site * grid.radii, grid.radii)) {
-      if (ball) balls.push_back(*ball);
+/// Catches a user's model that has changed by way of something outside its own files.
+void compare_losses(const ResultReader& stored, const Grid& grid, Changes& changes) {
+  if (stored.variable("f0") == nullptr) return;
+  const Shape sites = grid.spec().shape(scope::site);
+  const std::vector<double> before = stored.file().variable("f0").read<double>();
+  const std::vector<bool>& sound = stored.sound(type_of(Record::start).checksum);
+  for (Count site = 0; site < grid.sites; ++site) {
+    const auto old = changes.old_position(sites, site);
+    if (!old || !sound[*old * (sound.size() / before.size())]) continue;
+    if (std::abs(before[*old] - grid.loss(site)) > 1e-9 * before[*old]) {
+      changes.conflicts.push_back(fmt::format("model.kind gave f(w0) = {} and now gives {}",
+                                              before[*old], grid.loss(site)));
+      return;
     }
-    return balls;
   }
-};
+}
 
 /// A result file that a sweep can go on from.
 struct OldResult {
-  hdf5::File file;
+  ResultReader stored;
   Changes changes;
-  ResultFile results;
-  ResultFile::Contents contents;
 };
 
-OldResult open_old_result(const std::filesystem::path& path, const Grid& grid) {
-  constexpr auto remedy = "Choose another --output, or start afresh with --overwrite";
-  try {
-    auto file = open_product(path, "sweep");
-    Changes changes = compare_sweeps(file, grid);
-    if (!changes.conflicts.empty()) {
-      throw InputError(fmt::format("{} holds results of another sweep: {}", path.string(),
-                                   joined(changes.conflicts, "; ")));
+OldResult open_old_result(const fs::path& path, const Grid& grid) {
+  const auto remedy = [&] {
+    const std::string backup = backup_path(path).string();
+    if (backup_is_part_of(path, grid.spec())) {
+      return fmt::format("To go back to the results from before its extension, rename {} to {}",
+                         backup, path.string());
     }
-    ResultFile results(file, grid.spec().paths);
-    auto contents = results.verify();
-    return {std::move(file), std::move(changes), std::move(results), std::move(contents)};
+    return std::string("Choose another --output, or start afresh with --overwrite") +
+           (fs::exists(backup) ? ". " + backup + " holds the results from before its extension"
+                               : "");
+  };
+  try {
+    OldResult old{ResultReader(path, /*allow_missing=*/true), {}};
+    old.changes = compare_sweeps(old.stored.file(), grid.spec());
+    if (old.changes.conflicts.empty()) {
+      check_stored_shape(old.stored, grid.spec(), old.changes);
+      compare_losses(old.stored, grid, old.changes);
+    }
+    if (old.changes.conflicts.empty()) return old;
+    throw InputError(fmt::format("{} holds results that this sweep cannot go on from: {}",
+                                 path.string(), joined(old.changes.conflicts, "; ")));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}. {}", error.what(), remedy));
+    throw InputError(fmt::format("{}. {}", error.what(), remedy()));
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("{} is damaged ({}). {}", path.string(), error.what(), remedy));
+    throw InputError(fmt::format("{} is damaged ({}). {}", path.string(), error.what(), remedy()));
   }
+}
+
+bool all_sound(const ResultReader& stored, Record record) {
+  const std::vector<bool>& sound = stored.sound(type_of(record).checksum);
+  return std::count(sound.begin(), sound.end(), false) == 0;
+}
+
+/// A mistyped paths.count must not put finished results out of reach. An older backup stays.
+void keep_backup(const fs::path& path, const Spec& spec) {
+  const fs::path backup = backup_path(path);
+  if (backup_is_part_of(path, spec)) return;
+  if (exists(backup)) {
+    throw InputError(fmt::format(
+        "--output: the extension needs the name {} for the results so far, and that file belongs "
+        "to another sweep. Move it away",
+        backup.string()));
+  }
+  std::error_code no_links;
+  create_hard_link(output_target(path), backup, no_links);
+  if (no_links) copy_file(path, backup);
 }
 
 }  // namespace
 
-ResumeState prepare_result(const std::filesystem::path& path, const Grid& grid,
-                           std::set<std::string> instruction_sets, bool overwrite) {
-  if (exists(path) && access(path.c_str(), W_OK) != 0) refuse_unwritable(path, "it is read-only");
+std::optional<PreparedResult> prepare_result(const fs::path& path, const Grid& grid,
+                                             std::set<std::string> instruction_sets, bool overwrite,
+                                             const KeepGoing& keep_going) {
   if (overwrite || !is_regular_file(path) || is_empty(path)) {
-    create_result(path, grid, instruction_sets, [](ResultFile& /*blank*/) {});
-    return ResumeState::nothing(grid);
+    create_result(path, grid, instruction_sets, [](hdf5::File& /*blank*/) { return true; });
+    return PreparedResult{ResumeState::nothing(grid)};
   }
 
-  OldResult old = open_old_result(path, grid);
-  ResumeState& intact = old.contents.intact;
-  std::istringstream listed(old.file.text("instruction_sets"));
-  const std::set<std::string> used(std::istream_iterator<std::string>(listed), {});
-  const Count done = std::ranges::count(intact.done, true);
-  const bool new_set = done < grid.ensembles() && !std::ranges::includes(used, instruction_sets);
-  if (!old.changes.grown && old.contents.damaged == 0 && !new_set) return std::move(intact);
+  const OldResult old = open_old_result(path, grid);
+  const hdf5::File& file = old.stored.file();
+  const std::vector<bool>& done = old.stored.sound(type_of(Record::ensemble).checksum);
+  const std::vector<std::string> used = words_of(file.text("instruction_sets"));
+  const bool unchanged = !old.changes.grown && old.stored.damaged() == 0 &&
+                         all_sound(old.stored, Record::start) &&
+                         all_sound(old.stored, Record::radius);
+  if (unchanged && all_sound(old.stored, Record::ensemble) &&
+      all_sound(old.stored, Record::boundary) &&
+      ResultFile::fits(file, grid, /*for_writing=*/false)) {
+    return PreparedResult{{{}, done}, true};
+  }
+  refuse_read_only(path);
+  if (unchanged && std::ranges::includes(used, instruction_sets) &&
+      ResultFile::fits(file, grid, /*for_writing=*/true)) {
+    return PreparedResult{{read_balls(old.stored, grid.spec()), done}};
+  }
 
   instruction_sets.insert(used.begin(), used.end());
-  CarryOver carry{grid, old.changes, old.results};
-  create_result(path, grid, instruction_sets, [&](ResultFile& results) {
-    carry.balls(intact, results);
-    carry.ensembles(results);
-    // A mistyped paths.count must not put finished results out of reach. An older backup stays.
-    if (std::error_code ignored; std::ranges::count(carry.stored.done, true) < done) {
-      create_hard_link(output_target(path), backup_path(path), ignored);
+  std::optional<ResumeState> stored;
+  create_result(path, grid, instruction_sets, [&](hdf5::File& fresh) {
+    ResultFile results(fresh, grid);
+    if (!(stored = carry_over(old.stored, old.changes, grid, results, keep_going))) return false;
+    copy_additions(file, fresh, old.changes);
+    const Shape ensembles = grid.spec().shape(scope::ensemble);
+    for (Count k = 0; k < grid.ensembles(); ++k) {
+      const auto position = stored->done[k] ? std::nullopt : old.changes.old_position(ensembles, k);
+      if (!position || !done[*position]) continue;
+      keep_backup(path, grid.spec());
+      break;
     }
+    return true;
   });
-  return std::move(carry.stored);
+  return stored ? std::optional(PreparedResult{*std::move(stored)}) : std::nullopt;
 }
 
-std::filesystem::path backup_path(const std::filesystem::path& path) {
-  return output_target(path) += ".before-extension";
+fs::path backup_path(const fs::path& path) { return output_target(path) += ".before-extension"; }
+
+bool backup_is_part_of(const fs::path& path, const Spec& spec) try {
+  return exists(backup_path(path)) &&
+         compare_sweeps(open_product(backup_path(path), "sweep"), spec).conflicts.empty();
+} catch (const std::runtime_error&) {
+  return false;  // Whatever has that name is not a result.
 }
 
 }  // namespace sgdphase

@@ -54,6 +54,18 @@ void write_trace_paths(hdf5::File& file, const Replay& cell) {
   series("farthest", "greatest distance from the start so far, between steps too",
          &Trace::farthest);
   series("distance_to_limit", "distance from the path's last point", &Trace::to_endpoint);
+  series("sharpness", "largest eigenvalue of the Hessian", &Trace::sharpness);
+}
+
+void write_final_weights(hdf5::File& file, const Replay& cell) {
+  std::vector<double> weights(cell.paths.front().final_weights.size());
+  std::iota(weights.begin(), weights.end(), 0);
+  file.add_axis("weight", "position in the order of model.weights", hdf5::Type::count, weights);
+  auto variable = file.add_variable("final_weights", "weights at the path's end", hdf5::Type::real,
+                                    {"path", "weight"}, not_a_number);
+  for (std::size_t k = 0; k < cell.paths.size(); ++k) {
+    variable.write(k * weights.size(), cell.paths[k].final_weights);
+  }
 }
 
 void write_trace_curves(hdf5::File& file, const Replay& cell) {
@@ -75,6 +87,7 @@ void write_trace_curves(hdf5::File& file, const Replay& cell) {
 void write_trace(hdf5::File& file, const Replay& cell) {
   write_trace_cell(file, cell);
   write_trace_paths(file, cell);
+  write_final_weights(file, cell);
   write_trace_curves(file, cell);
 }
 

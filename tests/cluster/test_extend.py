@@ -71,10 +71,9 @@ def test_reopened_results_stay_readable_until_the_extension_ends(sgdphase, sweep
     assert not backup.exists()
 
 
-def test_a_file_that_lacks_a_variable_is_refused(sgdphase, sweep, output):
-    sgdphase("run", sweep, "-o", output)
-    with h5py.File(output, "r+") as file:
-        del file["phase"]
+def test_a_selection_from_a_result_is_refused(sgdphase, run_sweep, sweep, output):
+    run_sweep(sweep).sel(N=[8]).to_netcdf(output)
+    assert "16 of 16 cells done" in sgdphase("summary", output).stdout
     assert "out.h5 is damaged" in sgdphase("run", sweep, "-o", output, status=2).stderr
 
 

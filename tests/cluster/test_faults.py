@@ -82,14 +82,26 @@ def test_time_limits_add_up_to_the_whole(start, run_sweep, sweep, output):
 
 
 @pytest.mark.parametrize(
-    "names", [["n_exited"], ["n_steps", "tally"], ["A_min_lower"], ["done"], ["eta_critical_upper"]]
+    "names",
+    [
+        "n_exited",
+        "n_steps tally",
+        "A_min_lower",
+        "done",
+        "eta_critical_upper",
+        "f0",
+        "eta_absolute",
+        "r_absolute",
+        "N",
+    ],
 )
 def test_a_torn_write_is_found_and_mended(sgdphase, sweep, output, names):
     sgdphase("run", sweep, "-o", output)
     whole = xr.load_dataset(output)
     with h5py.File(output, "r+") as file:
-        for name in names:
-            file[name][1, 0, 1, 1] = -7
+        for name in names.split():
+            file[name][tuple(size - 1 for size in file[name].shape[:4])] = -7
+    assert "damaged" in sgdphase("summary", output).stderr
     sgdphase("run", sweep, "-o", output)
     xr.testing.assert_identical(xr.load_dataset(output), whole)
 

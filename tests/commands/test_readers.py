@@ -49,7 +49,7 @@ def exported(sgdphase, path):
 
 def test_export_holds_every_variable_to_the_bit(sgdphase, finished):
     result = xr.load_dataset(finished).drop_dims("word")
-    expected = result.drop_vars(["ball_checksum", "ensemble_checksum"]).to_dataframe(AXES)
+    expected = result.drop_vars(result.checksums.split()).to_dataframe(AXES)
     table = exported(sgdphase, finished)
     names = result["phase"].flag_meanings.split()
     assert list(table.pop("phase_name")) == [names[phase + 1] for phase in expected["phase"]]
@@ -120,7 +120,7 @@ def edited(change):
         (lambda path: path.write_text(SWEEP), "not a result file"),
         (lambda path: path.write_bytes(path.read_bytes()[:30_000]), "damaged"),
         (edited(lambda file: file.attrs.pop("program")), "not written by sgdphase"),
-        (edited(lambda file: file.attrs.create("format_version", 2)), "newer"),
+        (edited(lambda file: file.attrs.create("format_version", 3)), "newer"),
         (edited(lambda file: file.pop("p_sharp")), "p_sharp"),
     ],
 )

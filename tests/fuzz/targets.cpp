@@ -25,7 +25,7 @@ bool only_finite(const std::vector<double>& values) {
 }
 
 void fuzz_sweep_file(std::istream& text) {
-  const Draft draft = parse_sweep(text, "sweep.ini");
+  const Spec draft = parse_sweep(text, "sweep.ini");
   for (const auto& axis : {draft.grid.eta, draft.grid.r, draft.grid.N, draft.grid.gamma}) {
     promise(!axis.empty() && axis[0] >= 0 && only_finite(axis), "an axis holds valid values");
     promise(std::ranges::adjacent_find(axis, std::greater_equal{}) == axis.end(), "an axis rises");

@@ -25,6 +25,36 @@ TEST_CASE("the phase is the theorem's, or else that of most paths") {
   CHECK(phase(Truth::fails, 5, 5, 0) == Phase::does_not_converge);
 }
 
+TEST_CASE("the phase is left open where paths that ran out of budget could change it") {
+  const auto phase = [](Tally::Totals totals, Tally::Radius radius) {
+    totals.paths = 10;
+    return phase_of({}, totals, radius);
+  };
+  CHECK(phase({.diverged = 4, .unconverged = 6}, {}) == Phase::out_of_budget);
+  CHECK(phase({.diverged = 5, .unconverged = 5}, {.open = 5}) == Phase::does_not_converge);
+  CHECK(phase({.unconverged = 10, .hopeless = 6}, {.open = 4}) == Phase::does_not_converge);
+  CHECK(phase({.converged = 6, .unconverged = 4}, {.converged_inside = 2, .open = 3}) ==
+        Phase::converges_outside);
+  CHECK(phase({.converged = 6, .unconverged = 4}, {.converged_inside = 2, .open = 4}) ==
+        Phase::out_of_budget);
+  CHECK(phase({.converged = 4, .diverged = 3, .unconverged = 3, .at_horizon = 3}, {}) ==
+        Phase::reaches_horizon);
+  CHECK(phase({.skipped = 10}, {}) == Phase::not_simulated);
+}
+
+TEST_CASE("Theorem 4 vouches for the SDE and for gradient flow, but not for SGD") {
+  Verdict verdict;
+  verdict.theorem4 = Truth::holds;
+  verdict.p_sharp = 0.1;
+  Ensemble ensemble{.eta = 1};
+  CHECK(proof_for(ensemble, verdict).converges);
+  ensemble.settings.dynamics = Dynamics::sgd;
+  CHECK(!proof_for(ensemble, verdict).converges);
+  CHECK(proof_for(ensemble, verdict).exit_bound == 1);
+  ensemble.eta = 0;
+  CHECK(proof_for(ensemble, verdict).converges);
+}
+
 TEST_CASE("a violation takes more evidence in a larger sweep, and uses the better bound") {
   const Ensemble noisy{.settings = {}, .site = {}, .eta = 1, .radii = {1}};
   Verdict verdict;
@@ -40,28 +70,6 @@ TEST_CASE("a violation takes more evidence in a larger sweep, and uses the bette
   verdict.p.upper = infinity;
   verdict.p_sharp = 1;
   CHECK(!violates(proof_for(noisy, verdict), 1000, 1000, noisy, 1));
-}
-
-TEST_CASE("the critical eta is interpolated, and bracketed by the sure grid values") {
-  const std::vector<ExitPoint> curve{{0.1, not_a_number, {}},  {1, 0.0, {0.0, 0.1}},
-                                     {10, 0.45, {0.35, 0.55}}, {1000, 0.55, {0.45, 0.65}},
-                                     {1e4, 0.9, {0.8, 1.0}},   {1e5, 0.2, {0.1, 0.3}}};
-  const CriticalEta critical = critical_eta(curve);
-  CHECK(critical.value == doctest::Approx(100));
-  CHECK(critical.limits.lower == 1);
-  CHECK(critical.limits.upper == 1e4);
-
-  const CriticalEta above_grid = critical_eta(std::span(curve).first(3));
-  CHECK(std::isnan(above_grid.value));
-  CHECK(above_grid.limits.upper == infinity);
-
-  const CriticalEta below_grid = critical_eta(std::span(curve).subspan(4));
-  CHECK(std::isnan(below_grid.value));
-  CHECK(below_grid.limits.lower == 0);
-  CHECK(below_grid.limits.upper == 1e4);
-
-  CHECK(critical_eta(std::vector<ExitPoint>{{0, 1, {1, 1}}}).value == 0);
-  CHECK(std::isnan(critical_eta(std::span(curve).first(1)).limits.lower));
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ def project(root, program, tmp_path_factory):
         subprocess.run(["cmake", "--install", build, "--prefix", prefix], check=True)
     shutil.copytree(root / "jobs/phase_retrieval", folder, ignore=shutil.ignore_patterns("build"))
     shutil.copy(root / "tests/models/faulty_loss.hpp", folder)
+    (folder / "faulty.ini").write_text((folder / "sweep.ini").read_text().replace("damping", "#"))
     with (folder / "CMakeLists.txt").open("a") as script:
         script.write(
             "sgdphase_add_model(faulty HEADER faulty_loss.hpp TYPE FaultyLoss)\n"
@@ -62,6 +63,36 @@ def test_the_example_gives_paths_attained_values_and_a_figure(run_sweep, root, p
     assert figure.read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_example_s_own_parameter_is_an_axis(sgdphase, run_sweep, project):
+    sweep = project / "sweep.ini"
+    result = run_sweep(sweep, *SMALL, "--model.damping=0,2")
+    table = np.loadtxt(project / "intensities.csv", delimiter=",", skiprows=1)
+    X, y = table[:, :3], table[:, 3]
+    f0 = np.mean(((X @ [0.75, 0.5, 0.5]) ** 2 - y) ** 2 / (1 + y) ** 2)
+    assert result.f0.sel(model_damping=2, N=0.75).item() == pytest.approx(f0, rel=1e-12)
+    xr.testing.assert_equal(
+        result.n_steps.sel(model_damping=0, drop=True), run_sweep(sweep, *SMALL).n_steps
+    )
+
+    assert "--model.damping arg (=0)" in sgdphase("plan", sweep, "--help").stdout
+    for option, cause in [
+        ("damping=-1", "not in [0, inf]"),
+        ("dampin=1", "model.damping"),
+        ("width=3", "not used"),
+    ]:
+        assert cause in sgdphase("plan", sweep, f"--model.{option}", status=2).stderr
+
+
+def test_a_model_of_another_interface_is_refused(sgdphase, project, tmp_path):
+    for source in ("int sgdphase_model;", "int sgdphase_keys; int sgdphase_revision() {return 1;}"):
+        compiler = ["cc", "-shared", "-fPIC", "-xc", "-o", tmp_path / "old.so", "-"]
+        subprocess.run(compiler, input=source, text=True, check=True)
+        refusal = sgdphase(
+            "plan", project / "sweep.ini", "--model.kind", tmp_path / "old", status=2
+        )
+        assert "Build it again" in refusal.stderr
+
+
 @pytest.mark.parametrize(
     ("depth", "failed"),
     [(2, None), (3, "gradient"), (4, "lanes"), (5, "sde noise"), (6, "bounds")],
@@ -69,7 +100,7 @@ def test_the_example_gives_paths_attained_values_and_a_figure(run_sweep, root, p
 def test_verify_names_a_fault(sgdphase, project, depth, failed):
     narrowest = {"SGDPHASE_ISA": "baseline"} if any(project.glob("build/*.baseline.so")) else {}
     report = sgdphase(
-        *("verify", project / "sweep.ini", "--model.kind", project / "build/faulty.so"),
+        *("verify", project / "faulty.ini", "--model.kind", project / "build/faulty.so"),
         *("--grid.depth", depth),
         status=1 if failed else 0,
         env=os.environ | narrowest,
@@ -83,7 +114,8 @@ def test_a_changed_model_does_not_resume_old_results(sgdphase, project, tmp_path
     model = tmp_path / "build/phase_retrieval.so"
     run = ("run", project / "sweep.ini", *SMALL, "--model.kind", model, "-o", tmp_path / "out.h5")
     sgdphase(*run)
-    shutil.copy(project / "build/faulty.so", model)
+    with next(model.parent.glob("phase_retrieval.*.so")).open("ab") as kernel:
+        kernel.write(b"changed")
     assert "model.kind" in sgdphase(*run, status=2).stderr
 
 

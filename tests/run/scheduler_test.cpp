@@ -16,11 +16,11 @@ Spec counting_sweep(int etas, int radii, int sites, Count paths) {
     std::iota(values.begin(), values.end(), 1);
     return values;
   };
-  Spec spec;
-  spec.grid = {
+  Draft draft;
+  draft.grid = {
       .eta = up_to(etas), .r = up_to(radii), .N = up_to(sites), .gamma = {1}, .depth = {2}};
-  spec.paths.count = paths;
-  return spec;
+  draft.paths.count = paths;
+  return Spec(draft);
 }
 
 /// From 10 µs to 10 ms a path, with no pattern.
@@ -39,7 +39,7 @@ TEST_CASE("every path is run once and every ensemble written once, on any grid a
     CAPTURE(trial);
     REQUIRE(run.finished);
     std::multimap<Count, double> expected;
-    for (Count k = 0; k < size_of(spec.grid).ensembles(); ++k)
+    for (Count k = 0; k < spec.shape(scope::ensemble).size(); ++k)
       expected.emplace(k, paths * (paths - 1) / 2);
     REQUIRE(run.steps == expected);
   }
@@ -69,16 +69,21 @@ TEST_CASE("a cheap ensemble does not tempt a worker into a long block of the nex
 
 TEST_CASE("a checkpoint holds only the paths before the first missing block") {
   const Spec spec = counting_sweep(1, 1, 1, 100'000);
-  const Grid grid(spec, {{1, 1}});
-  Scheduler scheduler(grid, {{Enclosure{}}, {false}}, 3);
+  const Grid grid(spec, {{1, 1, 1}});
+  SweepScheduler scheduler(grid, {{Enclosure{}}, {false}}, 3);
   const auto report_of = [&](Count paths, Count finished) {
     Tally tally = grid.no_paths();
     tally.totals.paths = paths;
-    return Report{
-        {.finished = finished, .seconds = 1, .paths = paths, .path_seconds = 1}, {}, tally.words()};
+    return Report{{.finished = finished,
+                   .gave_back = finished == 0,
+                   .seconds = 1,
+                   .paths = paths,
+                   .path_seconds = 1},
+                  {},
+                  tally.words()};
   };
   const auto saved_paths = [&](const Task& task, double now) {
-    return grid.tally(scheduler.receive(task, report_of(task.count, task.count), now).value().tally)
+    return grid.tally(scheduler.receive(task, report_of(task.count, task.count), now).value().words)
         .totals.paths;
   };
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "sgdphase/numeric/stopwatch.hpp"
-#include "sgdphase/run/scheduler.hpp"
+#include "sgdphase/run/sweep_scheduler.hpp"
 #include "sgdphase/run/worker.hpp"
 
 // The real Scheduler and Worker on any number of ranks, in virtual time.
@@ -29,7 +29,8 @@ class VirtualEngine : public Engine {
     now_ += costs_.ball;
     return {{}, {1, 1, 1}, {1, 1, 1}};
   }
-  std::optional<Tally> paths(Count ensemble, Count first, Count count) override {
+  std::optional<Tally> paths(Count ensemble, const Ensemble& /*settings*/, Count first,
+                             Count count) override {
     now_ += count * costs_.path(ensemble);
     Tally tally = grid_.no_paths();
     tally.totals.paths = count;
@@ -56,9 +57,9 @@ struct VirtualRun {
 };
 
 inline VirtualRun run_virtually(const Spec& spec, const VirtualCosts& costs, int ranks) {
-  const Grid grid(spec, std::vector<SiteInfo>(size_of(spec.grid).sites, {1, 1}));
+  const Grid grid(spec, std::vector<SiteInfo>(spec.shape(scope::site).size(), {1, 1, 1}));
   VirtualEngine engine(grid, costs);
-  Scheduler scheduler(grid, ResumeState::nothing(grid), ranks);
+  SweepScheduler scheduler(grid, ResumeState::nothing(grid), ranks);
   std::deque<Worker> workers;
   std::deque<Worker*> idle;
   while (idle.size() < ranks) idle.push_back(&workers.emplace_back(grid, engine));
@@ -77,16 +78,18 @@ inline VirtualRun run_virtually(const Spec& spec, const VirtualCosts& costs, int
       if (!unit) return;
       ++run.messages;
       run.seconds += costs.message;
-      unit->tallies.resize(
-          unit->head.work == Work::ensembles ? unit->head.count * grid.tally_words() : 0);
+      if (unit->head.work == Work::ensembles)
+        unit->tallies.resize(unit->head.count * grid.tally_words());
       const Report report = idle.front()->perform(*unit);
       run.longest_unit = std::max(run.longest_unit, report.head.seconds);
       arrivals.emplace(run.seconds + costs.latency + report.head.seconds,
                        std::tuple(idle.front(), unit->head, report));
-      for (const EnsembleRecords& records : idle.front()->take_finished().ensembles) {
-        Count ensemble = records.first;
-        for (const double steps : records.ensembles["n_steps"])
-          run.steps.emplace(ensemble++, steps);
+      for (const Records& records : idle.front()->take_finished()) {
+        for (const Records::Column& column : records.columns()) {
+          if (column.field->name != std::string_view("n_steps")) continue;
+          for (Count k = records.first(); const double steps : column.values)
+            run.steps.emplace(k++, steps);
+        }
       }
     }
   };

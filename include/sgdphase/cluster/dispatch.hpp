@@ -12,10 +12,10 @@ struct RunSummary {
   double computing_seconds = 0;  ///< Over all ranks.
 };
 
-/// Does the work that `stored` lacks, until it is finished, a stop is requested on any rank or
-/// `time_limit` seconds have passed. Collective; only rank 0's `stored` and `time_limit` count.
-/// A failure ends the process.
-RunSummary dispatch(const Grid& grid, const Model& model, const std::filesystem::path& output,
-                    ResumeState stored, double time_limit);
+/// Does the work that rank 0's `scheduler` hands out, until it is finished, a stop is requested on
+/// any rank or `time_limit` seconds have passed there. Collective; the other ranks need no
+/// scheduler. A failure ends the process.
+RunSummary dispatch(const Grid& grid, const std::filesystem::path& output, Scheduler* scheduler,
+                    double time_limit);
 
 }  // namespace sgdphase

@@ -6,8 +6,8 @@
 
 namespace sgdphase {
 
-/// Surveys every site, a share on each rank. Nothing if a stop was requested meanwhile.
+/// Surveys every site, a share on each rank. Nothing if any rank gave up meanwhile.
 /// Collective; throws the same InputError on all ranks.
-std::optional<Grid> survey_together(const Model& model, const Spec& spec);
+std::optional<Grid> survey_together(const Spec& spec, const KeepGoing& keep_going);
 
 }  // namespace sgdphase

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sgdphase/config/spec.hpp"
+#include "sgdphase/config/axis.hpp"
+#include "sgdphase/models/network.hpp"
 
 namespace sgdphase {
 
@@ -13,7 +14,7 @@ inline constexpr Count most_table_numbers = 250'000'000;
 inline constexpr Count most_file_bytes = 4'000'000'000;
 
 // Each throws InputError beyond a limit.
-void check_grid_size(const Axes& grid);
-void check_network_size(const Spec& spec);
+void check_grid_size(const std::vector<Axis>& axes);
+void check_network_size(const NetworkShape& shape);
 
 }  // namespace sgdphase

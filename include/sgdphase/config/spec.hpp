@@ -1,43 +1,63 @@
 #pragma once
 
-#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "sgdphase/ensemble/settings.hpp"
-#include "sgdphase/problem/setup.hpp"
+#include "sgdphase/config/keys.hpp"
+#include "sgdphase/numeric/shape.hpp"
 
 namespace sgdphase {
 
-enum class RadiusUnit { absolute, gamma };
-enum class EtaUnit { absolute, sharpness };
-
-/// The [grid] section. Each axis is sorted, without repeats, and rounded to 12 digits.
-struct Axes {
-  std::vector<double> eta;
-  std::vector<double> r;
-  std::vector<double> N;
-  std::vector<double> gamma;
-  std::vector<int> depth;
-  RadiusUnit r_unit = RadiusUnit::absolute;
-  EtaUnit eta_unit = EtaUnit::absolute;
+/// Digests of what a sweep read from other files; each is empty if there was no such file.
+struct InputHashes {
+  std::string table;
+  std::string weights;
+  std::string model;
 };
 
-/// A sweep, validated and resolved.
-struct Spec {
-  Axes grid;
-  ModelSettings model;
-  Data data;
-  PathSettings paths;
-  /// Every full key, such as "paths.count", with its value in canonical text: equal meanings give
-  /// equal text. Paths (data.file, model.weights, a user's model.kind) are absolute, and change
-  /// when a folder moves. A key without a value, such as data.file for a built-in law, is empty.
-  std::map<std::string, std::string> resolved;
-  /// What the user should know about how the input was read, for one rank to print.
-  std::vector<std::string> notes;
+/// A sweep, validated and resolved. The settings for a position on its axes are made on request,
+/// since there may be millions of them.
+class Spec {
+ public:
+  /// `first` has the first value of each of the `listed` axes, which join the grid's five.
+  explicit Spec(Draft first, std::vector<Axis> listed = {}, ModelKeys declared = {});
+
+  /// Reads the table and the weights, and checks them against the keys. Throws InputError.
+  void read_files();
+
+  /// The axes within a scope.
+  Shape shape(Scope scope) const;
+
+  // Each takes a position in the shape of its scope: data, problem or dynamics.
+  std::shared_ptr<const Data> data_at(Count position) const;
+  ModelSettings model_at(Count position) const;
+  PathSettings paths_at(Count position) const;
+
+  GridSettings grid;
+  PathSettings paths;      ///< Of the first dynamics, and so for the keys that cannot be axes.
+  std::vector<Axis> axes;  ///< In the order of the result file.
+  ModelKeys declared;
+  std::vector<Key> keys;
+  KeyTexts resolved;
+  std::vector<std::string> notes;  ///< For one rank to print.
+  InputHashes hashes;
+
+ private:
+  void choose(Scope scope, Count position, Draft& draft) const;
+  Draft complete(Count position, Data table) const;
+  std::vector<int> check_data();
+  void read_weights_file(const std::vector<int>& dims);
+
+  Draft first_;
+  Data table_;                             ///< As it was read. It stays only if the data have axes;
+  std::shared_ptr<const Data> only_data_;  ///< if not, they are prepared once.
 };
 
-/// Spec::resolved as a sweep file that gives the same Spec.
+/// The items of a key's canonical text: one, or the values of its axis.
+std::vector<std::string> values_of(const KeyTexts& texts, const std::string& key);
+
+/// Spec::resolved as a sweep file that gives the same Spec, in valid UTF-8.
 std::string sweep_text(const Spec& spec);
 
 }  // namespace sgdphase

@@ -30,7 +30,8 @@ struct PathSettings {
   bool measure = false;
 };
 
-/// The paths of one (η, N, γ, depth). With a path's index, the seed, η and the site fix its noise.
+/// The paths of one site, dynamics and η. With a path's index, the seed, η and the site fix its
+/// noise.
 struct Ensemble {
   PathSettings settings;
   Site site;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "sgdphase/ensemble/estimates.hpp"
 #include "sgdphase/theory/verdict.hpp"
 
@@ -29,34 +27,11 @@ struct Proof {
 
 Proof proof_for(const Ensemble& ensemble, const Verdict& verdict);
 
-/// The paths that were run, and not skipped.
-inline Count simulated_paths(const Tally::Totals& totals) { return totals.paths - totals.skipped; }
-inline Count out_of_budget_paths(const Tally::Totals& totals) {
-  return totals.unconverged - totals.at_horizon - totals.hopeless;
-}
-
 /// Guaranteed where that is proved, and otherwise what more than half of the paths do.
 Phase phase_of(const Proof& proof, const Tally::Totals& totals, const Tally::Radius& radius);
 
 /// Whether the exits contradict the proved bound. In a sweep of `cells` cells whose bounds are
 /// all true, the chance that any does is below 0.1%.
 bool violates(const Proof& proof, Count exited, Count paths, const Ensemble& ensemble, Count cells);
-
-/// The exit probability from one ball at one η.
-struct ExitPoint {
-  double eta = 0;
-  double probability = not_a_number;  ///< NaN if no paths were run.
-  Interval limits;
-};
-
-struct CriticalEta {
-  double value = not_a_number;
-  Interval limits;
-};
-
-/// The η at which half of the paths first leave the ball, from points in ascending η. The value is
-/// interpolated in log η, and NaN outside the grid. The limits are the nearest grid values at which
-/// the exit probability is surely below and above one half, or else 0 and infinity.
-CriticalEta critical_eta(std::span<const ExitPoint> curve);
 
 }  // namespace sgdphase

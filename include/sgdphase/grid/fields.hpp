@@ -1,17 +1,41 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "sgdphase/config/spec.hpp"
+#include "sgdphase/grid/boundary.hpp"
 #include "sgdphase/grid/cell.hpp"
 
 namespace sgdphase {
 
-/// What a field has one value for. Fields of one level are computed and written together.
-enum class Level { radius, site, eta, ball, critical, ensemble, cell };
+/// Fields that are computed and written together, under one checksum for each item.
+enum class Record { start, radius, ball, ensemble, boundary };
 
-std::vector<std::string> axes_of(Level level);
+struct RecordType {
+  Record record;
+  const char* checksum;
+  Scope items;
+  Scope covered_axes;  ///< Whose values its checksum covers too.
+};
+
+inline constexpr std::array<RecordType, 5> record_types{{
+    {Record::start, "start_checksum", scope::ensemble, scope::ensemble},
+    {Record::radius, "radius_checksum", scope::ball, scope::radius},
+    {Record::ball, "ball_checksum", scope::ball, scope::none},
+    {Record::ensemble, "ensemble_checksum", scope::ensemble, scope::none},
+    {Record::boundary, "boundary_checksum", scope::curve, scope::none},
+}};
+
+inline const RecordType& type_of(Record record) { return record_types[static_cast<int>(record)]; }
+
+/// The record that holds a field, and the axes that the field lies on.
+struct Level {
+  Record record;
+  Scope axes;
+};
 
 /// Everything that a field can be read from. Only the parts for its level need be set.
 struct Cell {
@@ -21,7 +45,7 @@ struct Cell {
   double sharpness = not_a_number;
   Enclosure ball;
   Enclosed eta_max;
-  CriticalEta critical;
+  Boundary boundary;
   Tally::Totals totals;
   Estimates estimates;
   Verdict verdict;
@@ -50,25 +74,13 @@ struct Field {
   Encoding encoding;
   double (*value)(const Cell&);
   const char* long_name;
-  bool (*needed)(const PathSettings&) = nullptr;  ///< Null if the field is always stored.
+  bool (*needed)(const Spec&) = nullptr;          ///< Null if the field is always stored.
+  void (*restore)(Enclosure&, double) = nullptr;  ///< For a member of the ball's Enclosure.
+
+  Scope axes(const Spec& spec) const;
 };
 
-/// The fields of a sweep, in the order in which they are written.
-std::vector<const Field*> fields_of(const PathSettings& settings);
-std::vector<const Field*> fields_of(const PathSettings& settings, Level level);
-
-/// The values of one level's fields at consecutive positions.
-struct Columns {
-  std::vector<const Field*> fields;
-  std::vector<std::vector<double>> values;  ///< One column a field.
-
-  Columns(const PathSettings& settings, Level level);
-  void append(const Cell& cell);
-  void append_blank();
-  const std::vector<double>& operator[](std::string_view name) const;
-};
-
-/// The inverse of the fields of Level::ball.
-Enclosure enclosure_in(const Columns& balls, Count row);
+/// The fields of a sweep's record, in the order in which they are written.
+std::vector<const Field*> fields_of(const Spec& spec, Record record);
 
 }  // namespace sgdphase

@@ -8,57 +8,85 @@
 
 namespace sgdphase {
 
-/// Sites are numbered along (depth, γ, N), balls along (site, r), ensembles along (site, η) and
-/// cells along (site, η, r), the last index fastest.
+/// The grid is site × dynamics × η × radius, and the first two are products of axes. A curve is a
+/// site and its dynamics. Balls, curves, ensembles and cells count in C order.
 struct GridSize {
   Count sites = 0;
+  Count dynamics = 0;
   Count etas = 0;
   Count radii = 0;
 
   Count balls() const { return sites * radii; }
-  Count ensembles() const { return sites * etas; }
-  Count cells() const { return sites * etas * radii; }
+  Count curves() const { return sites * dynamics; }
+  Count ensembles() const { return curves() * etas; }
+  Count cells() const { return ensembles() * radii; }
+  Count ensembles_per_site() const { return dynamics * etas; }
+  Count site_of(Count ensemble) const { return ensemble / ensembles_per_site(); }
 };
 
-GridSize size_of(const Axes& axes);
-Site site_at(const Axes& axes, Count site);
-double absolute_radius(const Axes& axes, Site site, double r);
+/// A model with the settings and data that it refers to.
+struct Problem {
+  Count position = 0;  ///< In the shape of scope::problem.
+  ModelSettings settings;
+  std::shared_ptr<const Data> data;
+  std::unique_ptr<Model> model;
+};
 
-/// What is known of a site before any work is handed out.
+/// Makes the problem of any site, and keeps the latest. The Spec must outlive it.
+class Problems {
+ public:
+  explicit Problems(const Spec& spec);
+  std::shared_ptr<const Problem> at(Count site);
+
+ private:
+  const Spec& spec_;
+  Count sites_per_problem_;
+  Count problems_per_data_;
+  std::shared_ptr<const Problem> latest_;
+};
+
+Site site_at(const GridSettings& grid, Count site);
+/// Such as "model_width = 8, depth = 2, gamma = 1, N = 4".
+std::string site_text(const Spec& spec, Count site);
+
+/// What is known of a site before any work is handed out. Only doubles, which the ranks add up.
 struct SiteInfo {
   double loss = 0;
   double sharpness = 0;
+  double radius_unit = 0;
+  double table_rows = 0;
 };
 
 /// Throws InputError for a site whose numbers do not fit a double.
-SiteInfo survey(const Model& model, const Spec& spec, Count site);
+SiteInfo survey(const Spec& spec, const Problem& problem, Count site);
 
 /// A sweep with its units resolved. The Spec must outlive it.
 class Grid : public GridSize {
  public:
-  Grid(const Spec& spec, std::vector<SiteInfo> origins);
+  Grid(const Spec& spec, std::vector<SiteInfo> infos);
 
   const Spec& spec() const { return spec_; }
   Site site(Count site) const { return site_at(spec_.grid, site); }
-  double loss(Count site) const { return origins_[site].loss; }
-  double sharpness(Count site) const { return origins_[site].sharpness; }
+  double loss(Count site) const { return infos_[site].loss; }
+  double sharpness(Count site) const { return infos_[site].sharpness; }
   double radius(Count ball) const;
   double eta(Count ensemble) const;
   Ensemble ensemble(Count ensemble) const;
 
   Tally no_paths() const { return {spec_.paths, spec_.grid.r.size()}; }
-  Count tally_words() const { return std::ssize(no_paths().words()); }
+  Count tally_words() const { return tally_words_; }
   Tally tally(std::span<const Count> words) const;
   /// How many paths the ensemble should have before asking again; it is complete if it has them.
   Count wanted(Count ensemble, const Tally& tally) const;
 
  private:
   const Spec& spec_;
-  std::vector<SiteInfo> origins_;
+  std::vector<SiteInfo> infos_;
+  Count tally_words_;
 };
 
 /// Surveys every site in this process, from the end, where overflow is likeliest.
-Grid survey_alone(const Model& model, const Spec& spec);
+Grid survey_alone(const Spec& spec);
 
 /// How many items of `numbers` numbers each to hold in memory at a time.
 inline Count batch_size(Count numbers) { return std::max<Count>(1, (1 << 19) / numbers); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "sgdphase/ensemble/simulator.hpp"
@@ -23,6 +24,17 @@ class Model {
   virtual std::unique_ptr<Landscape> landscape(Site site) const = 0;
   virtual std::unique_ptr<Simulator> simulator(Site site) const = 0;
 };
+
+/// Whether model.kind is one of the built-in networks, and not the path of a user's model.
+bool is_network(std::string_view kind);
+/// Whether it is the linear network, which needs labels that are linear in the inputs, or their
+/// fit.
+bool is_linear(std::string_view kind);
+/// Whether a sharpness of 0 at the start can be the truth, and not only an underflow.
+bool may_start_flat(const ModelSettings& settings);
+
+/// What a user's model declares. Throws InputError.
+ModelKeys model_keys(const std::string& kind);
 
 /// The model that settings.kind names. Both arguments must outlive it. Throws InputError.
 std::unique_ptr<Model> make_model(const ModelSettings& settings, const Data& data);

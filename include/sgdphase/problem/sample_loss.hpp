@@ -23,4 +23,13 @@ concept SampleLoss = std::constructible_from<Loss, const ModelSettings&, const D
   { loss.loss(w, sample, out, out) } -> std::same_as<double>;
 };
 
+/// A loss may have the static members parameters() and unused_keys(), to fill ModelKeys.
+template <SampleLoss Loss>
+ModelKeys keys_declared_by() {
+  ModelKeys keys;
+  if constexpr (requires { Loss::parameters(); }) keys.parameters = Loss::parameters();
+  if constexpr (requires { Loss::unused_keys(); }) keys.unused = Loss::unused_keys();
+  return keys;
+}
+
 }  // namespace sgdphase

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "sgdphase/numeric/basics.hpp"
+#include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/problem/model_keys.hpp"
 
 // What a model is built from. No Eigen types: these cross into the modules that are compiled for
 // other instruction sets, where Eigen aligns and frees memory differently.
@@ -41,7 +44,16 @@ struct ModelSettings {
   Init init = Init::constant;
   double spread = 2;
   std::uint64_t seed = 1;
-  std::vector<double> weights;  ///< For Init::file: W_1, ..., W_L, each row by row.
+  std::vector<double> weights;               ///< For Init::file: W_1, ..., W_L, each row by row.
+  std::map<std::string, double> parameters;  ///< Those that a user's model declares.
+
+  /// The value of the key model.NAME.
+  double parameter(const std::string& name) const {
+    if (!parameters.contains(name)) {
+      throw InputError("model.kind: the model reads '" + name + "', which it does not declare");
+    }
+    return parameters.at(name);
+  }
 };
 
 /// The grid values that fix a model's shape and starting point.

@@ -14,9 +14,10 @@ struct Pilot {
 
   double ball_seconds(const GridSize& size) const;
   double ensemble_seconds(const GridSize& size) const;
+  double seconds(const GridSize& size) const { return ball_seconds(size) + ensemble_seconds(size); }
 };
 
 /// Times some of the sweep's own work, for about `seconds`.
-Pilot run_pilot(const Grid& grid, const Model& model, double seconds);
+Pilot run_pilot(const Grid& grid, double seconds);
 
 }  // namespace sgdphase

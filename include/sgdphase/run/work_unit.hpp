@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "sgdphase/grid/search.hpp"
 #include "sgdphase/theory/constants.hpp"
 
 // What the master and a worker say to each other. Times shape the units but never the results,
@@ -10,25 +11,38 @@
 
 namespace sgdphase {
 
-enum class Work : Count { balls, ensembles, paths };
+enum class Work : Count {
+  balls,      ///< Enclose and write a run of balls.
+  ensembles,  ///< Complete and write a run of ensembles, from the tallies in the file on.
+  paths,      ///< Run a block of the paths of one ensemble.
+  record,     ///< Write one ensemble, whose whole tally comes with the unit.
+  probe       ///< Run a block of the paths of a search's probe.
+};
 
-/// A run of consecutive balls, of ensembles, or of the paths of one ensemble.
 struct Task {
   Work work = Work::balls;
   Count first = 0;
   Count count = 0;
   Count ensemble = 0;  ///< Whose paths.
   double seconds = 0;  ///< After this long, the worker gives back what it has not started.
+  /// Other ranks are idle, so an ensemble is given back after a few paths, to be shared.
+  bool share_at_once = false;
+  Probe probe;
+  int side = 0;  ///< Which of its search's probes that is.
 };
 
 /// How far a task got.
 struct Effort {
   Count finished = 0;  ///< From the task's first item on.
+  /// The ensemble after the finished ones was begun, and comes back with its tally to be shared.
+  bool gave_back = false;
+  bool interrupted = false;
   double seconds = 0;
-  /// The new paths in the message's tally, and the part of `seconds` that they took.
+  /// The new paths in the message's tally or events, and the part of `seconds` that they took.
   Count paths = 0;
   double path_seconds = 0;
-  bool interrupted = false;
+  EventCounts events;  ///< Of a probe,
+  Count steps = 0;     ///< and its steps.
 };
 
 template <class Head>
@@ -38,10 +52,9 @@ struct Message {
   std::vector<Count> tallies;  ///< The words of each, one after another.
 };
 
-/// Ensembles come with the balls of their sites and the tallies to go on from.
+/// Ensembles come with the balls of their sites.
 using WorkUnit = Message<Task>;
-/// Holds the finished balls, or the tally of a block of paths, or that of the ensemble after the
-/// finished ones if it was started.
+/// Holds the finished balls, or the tally of a finished block or of an ensemble that is given back.
 using Report = Message<Effort>;
 
 inline constexpr Count fewest_paths = 16;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "sgdphase/grid/grid.hpp"
+#include "sgdphase/config/spec.hpp"
 #include "sgdphase/store/hdf5.hpp"
 
 namespace sgdphase {
@@ -12,13 +14,22 @@ namespace sgdphase {
 struct Changes {
   /// Each names a key whose change would alter the meaning of stored results, or drop some.
   std::vector<std::string> conflicts;
-  bool grown = false;  ///< More grid values or more paths.
-  /// For each site, η and r of the sweep, its position in the file, or −1 if it is new.
-  std::vector<Count> old_site;
-  std::vector<Count> old_eta;
-  std::vector<Count> old_radius;
+  bool grown = false;  ///< The sweep asks for more than the stored one.
+
+  /// For each axis of the sweep, by name: its length in the file, which is 1 if it was no axis,
+  /// and each value's index there, or −1 if it is new.
+  struct OldAxis {
+    Count length = 1;
+    std::vector<Count> index;
+  };
+  std::map<std::string, OldAxis> old_axes;
+
+  /// `shape`, which is of the sweep's axes, with the lengths that they have in the file.
+  Shape old_shape(const Shape& shape) const;
+  /// Where a position of `shape` lies in old_shape(); nothing if it is new.
+  std::optional<Count> old_position(const Shape& shape, Count position) const;
 };
 
-Changes compare_sweeps(const hdf5::File& stored, const Grid& grid);
+Changes compare_sweeps(const hdf5::File& stored, const Spec& spec);
 
 }  // namespace sgdphase

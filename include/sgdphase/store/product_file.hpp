@@ -12,8 +12,11 @@ namespace sgdphase {
 
 std::string program_version();
 
-/// A digest of the numbers that a sweep read from other files: samples, labels and weights.
-std::string data_hash(const Spec& spec);
+/// Whether this program computes its numbers in the same way as the one that wrote the file.
+bool has_current_numerics(const hdf5::File& file);
+
+/// The words of an attribute that lists some.
+std::vector<std::string> words_of(const std::string& text);
 
 /// What a file says about its own making, in its root attributes.
 struct Provenance {
@@ -28,10 +31,15 @@ struct Provenance {
 /// folder or a device.
 std::filesystem::path output_target(const std::filesystem::path& path);
 
+/// Throws InputError if writing `output` would replace or remove an input of the sweep.
+void refuse_output_over_input(const std::filesystem::path& output,
+                              const std::filesystem::path& sweep, const Spec& spec);
+
 /// Builds a file under a temporary name and then renames it, so that `path` never holds half a
-/// file. `fill` adds the variables. Throws InputError if `path` cannot be written.
+/// file. It keeps the mode of a file that it replaces. `fill` adds the variables, or returns
+/// false to abandon the file. Throws InputError if `path` cannot be written.
 void create_product(const std::filesystem::path& path, const Provenance& provenance,
-                    const std::function<void(hdf5::File&)>& fill);
+                    const std::function<bool(hdf5::File&)>& fill);
 
 /// Opens for reading. Throws InputError for a file that is missing, damaged, not ours, of another
 /// content or of a newer format.

@@ -4,48 +4,54 @@
 
 #include "sgdphase/grid/records.hpp"
 #include "sgdphase/run/scheduler.hpp"
-#include "sgdphase/store/hdf5.hpp"
+#include "sgdphase/store/array.hpp"
 
 namespace sgdphase {
 
-/// The variables of a sweep in an open file, which must outlive this.
-///
-/// Each ball and each ensemble has a checksum of its fields, written after them, and each tally
-/// ends in a checksum of its own. Whatever a kill, a full disk or a lost node leaves behind is
-/// therefore either whole or known not to be.
-class ResultFile {
+/// The words that resuming needs. Each row ends in a checksum of its own.
+class CheckpointRows {
  public:
-  /// Adds the axes and the blank variables to a new file.
-  static void lay_out(hdf5::File& file, const Grid& grid);
-  static Count bytes_needed(const GridSize& size, const PathSettings& settings);
+  /// `words` leaves out the checksum.
+  CheckpointRows(const hdf5::File& file, const std::string& name, Count words)
+      : variable_(file.variable(name)), words_(words) {}
 
-  ResultFile(const hdf5::File& file, const PathSettings& settings);
-
-  const GridSize& size() const { return size_; }
-
-  void write(Count first, const Columns& columns);
-  void write(const BallRecords& records);
-  void write(const EnsembleRecords& records);
-  void write(const Checkpoint& checkpoint);
-
-  std::vector<double> read(const std::string& name, Count first, Count count) const;
-  /// The words of each tally, one after another. A damaged one reads as no paths.
-  std::vector<Count> read_tallies(Count first, Count count) const;
-
-  struct Contents {
-    ResumeState intact;
-    Count damaged = 0;  ///< Balls and ensembles whose checksum was written but does not match.
-  };
-  Contents verify() const;
+  /// The words of each row, one after another. A row that is damaged or was never written is zeros.
+  std::vector<Count> read(Count first, Count count) const;
+  void write(Count first, std::span<const Count> words);
 
  private:
-  Columns read(Level level, Count first, Count count) const;
-  void write_tallies(Count first, std::span<const Count> words);
-
-  PathSettings settings_;
-  std::map<std::string, hdf5::Variable> variables_;
-  GridSize size_;
+  hdf5::Variable variable_;
   Count words_;
 };
+
+/// Writes a grid's results into an open file. Both must outlive this.
+///
+/// Each item's checksum is written after its fields. Whatever a kill, a full disk or a lost node
+/// leaves behind is therefore either whole or known not to be.
+class ResultFile {
+ public:
+  /// Adds the axes and the blank variables to a new file, and writes what the survey found.
+  static void lay_out(hdf5::File& file, const Grid& grid);
+  /// Whether lay_out() would give these variables. Compressed ones are not fit for writing.
+  static bool fits(const hdf5::File& file, const Grid& grid, bool for_writing);
+  static Count bytes_needed(const Grid& grid);
+
+  ResultFile(const hdf5::File& file, const Grid& grid);
+
+  void write(const Records& records);
+  void write(const Checkpoint& checkpoint);
+  std::vector<Count> read_tallies(Count first, Count count) const {
+    return tallies_.read(first, count);
+  }
+
+ private:
+  const Grid& grid_;
+  std::map<std::string, Array> arrays_;
+  CheckpointRows tallies_;
+  std::optional<CheckpointRows> searches_;
+};
+
+/// The stored searches of a file, one row a target, if it has any.
+std::optional<CheckpointRows> search_rows(const hdf5::File& file);
 
 }  // namespace sgdphase

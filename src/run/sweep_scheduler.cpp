@@ -1,4 +1,4 @@
-#include "sgdphase/run/scheduler.hpp"
+#include "sgdphase/run/sweep_scheduler.hpp"
 
 #include "sgdphase/grid/records.hpp"
 
@@ -8,7 +8,7 @@ ResumeState ResumeState::nothing(const GridSize& size) {
   return {std::vector<std::optional<Enclosure>>(size.balls()), std::vector<bool>(size.ensembles())};
 }
 
-void Scheduler::Backlog::make_ready(Count first, Count count) {
+void SweepScheduler::Backlog::make_ready(Count first, Count count) {
   if (count == 0) return;
   Count end = first + count;
   if (const auto following = ready.extract(end)) end = following.mapped();
@@ -17,19 +17,19 @@ void Scheduler::Backlog::make_ready(Count first, Count count) {
   (continues ? std::prev(after)->second : ready[first]) = end;
 }
 
-/// Takes back what a run did not finish, except for `kept` items that became shared.
-void Scheduler::Backlog::settle(const Task& task, const Effort& effort, Count kept) {
-  const Count taken = effort.finished + kept;
+/// Takes back what a run did not finish, except for an ensemble that becomes shared.
+void SweepScheduler::Backlog::settle(const Task& task, const Effort& effort) {
+  const Count taken = effort.finished + (effort.gave_back ? 1 : 0);
   make_ready(task.first + taken, task.count - taken);
   unassigned += task.count - taken;
   left -= effort.finished;
   finished += effort.finished;
   seconds += effort.seconds;
-  // Writing a shared ensemble takes no time, and says nothing about the cost of the next ones.
-  if (task.seconds > 0) latest_cost = effort.seconds / taken;
+  // These two say nothing about the cost of the next items.
+  if (task.work != Work::record && !task.share_at_once) latest_cost = effort.seconds / taken;
 }
 
-Scheduler::Scheduler(const Grid& grid, ResumeState stored, int ranks)
+SweepScheduler::SweepScheduler(const Grid& grid, ResumeState stored, int ranks)
     : grid_(grid),
       stored_(std::move(stored)),
       ranks_(ranks),
@@ -48,31 +48,26 @@ Scheduler::Scheduler(const Grid& grid, ResumeState stored, int ranks)
   }
 }
 
-void Scheduler::release_site(Count site) {
-  for (Count ensemble = site * grid_.etas; ensemble < (site + 1) * grid_.etas; ++ensemble) {
+void SweepScheduler::release_site(Count site) {
+  const Count per_site = grid_.ensembles_per_site();
+  for (Count ensemble = site * per_site; ensemble < (site + 1) * per_site; ++ensemble) {
     if (!stored_.done[ensemble]) ensembles_.make_ready(ensemble, 1);
   }
 }
 
-/// A small share of the run so far, so that the last units leave a small tail. The floor limits the
-/// master to some 4,000 messages a second, and the ceiling limits what a kill can lose.
-double Scheduler::slice(double now) const {
-  return std::min(std::max({now / 64, 0.1, ranks_ / 4000.0}), 5.0);
-}
-
-std::optional<WorkUnit> Scheduler::next(double now) {
+std::optional<WorkUnit> SweepScheduler::next(double now) {
   if (!wanting_.empty()) return take_shared(now);
   if (!ensembles_.ready.empty()) {
     const bool share_at_once = scarce();
     Task task = take_run(ensembles_, Work::ensembles, now);
-    if (share_at_once) task.seconds = 0;
+    task.share_at_once = share_at_once;
     return with_balls(task);
   }
   if (balls_.ready.empty()) return std::nullopt;
   return WorkUnit{take_run(balls_, Work::balls, now), {}, {}};
 }
 
-Task Scheduler::take_run(Backlog& backlog, Work work, double now) const {
+Task SweepScheduler::take_run(Backlog& backlog, Work work, double now) const {
   const auto [first, end] = *backlog.ready.begin();
   const double fits = 2 * slice(now) / std::max(backlog.latest_cost, 1e-9);
   const Count fair = backlog.unassigned / (2 * ranks_);
@@ -84,35 +79,27 @@ Task Scheduler::take_run(Backlog& backlog, Work work, double now) const {
   return {.work = work, .first = first, .count = count, .seconds = slice(now)};
 }
 
-WorkUnit Scheduler::with_balls(const Task& task) const {
+WorkUnit SweepScheduler::with_balls(const Task& task) const {
   WorkUnit unit{task, {}, {}};
-  const Count end_site = (task.first + task.count - 1) / grid_.etas + 1;
-  for (Count ball = task.first / grid_.etas * grid_.radii; ball < end_site * grid_.radii; ++ball) {
+  const Count end_site = grid_.site_of(task.first + task.count - 1) + 1;
+  for (Count ball = grid_.site_of(task.first) * grid_.radii; ball < end_site * grid_.radii; ++ball) {
     unit.balls.push_back(*stored_.balls[ball]);
   }
   return unit;
 }
 
-WorkUnit Scheduler::take_shared(double now) {
+WorkUnit SweepScheduler::take_shared(double now) {
   const Count ensemble = *wanting_.begin();
   Shared& shared = shared_.at(ensemble);
   if (shared.tally.totals.paths == shared.wanted) {
-    WorkUnit unit = with_balls({.work = Work::ensembles, .first = ensemble, .count = 1});
+    WorkUnit unit = with_balls({.work = Work::record, .first = ensemble, .count = 1});
     unit.tallies = shared.tally.words();
     wanting_.erase(ensemble);
     shared_.erase(ensemble);
     return unit;
   }
 
-  const Count missing = shared.wanted - shared.issued;
-  const double cost = shared.seconds / std::max<Count>(shared.timed_paths, 1);
-  // A few paths say little about the cost of many.
-  Count count = std::min(block_size(slice(now), cost), 16 * (shared.timed_paths + 1));
-  if (scarce()) {  // Leave some for every rank.
-    const auto worth_a_message = static_cast<Count>(slice(0) / 8 / std::max(cost, 1e-12));
-    count = std::min(count, std::max({missing / ranks_, worth_a_message, fewest_paths}));
-  }
-  if (missing < count + count / 4) count = missing;
+  const Count count = shared.cost.next_block(shared.wanted - shared.issued, now, ranks_, scarce());
   const Task task{
       .work = Work::paths, .first = shared.issued, .count = count, .ensemble = ensemble};
   shared.issued += count;
@@ -120,10 +107,10 @@ WorkUnit Scheduler::take_shared(double now) {
   return {task, {}, {}};
 }
 
-std::optional<Checkpoint> Scheduler::receive(const Task& task, const Report& report, double now) {
+std::optional<Checkpoint> SweepScheduler::receive(const Task& task, const Report& report, double now) {
   const Effort& effort = report.head;
   if (task.work == Work::balls) {
-    balls_.settle(task, effort, 0);
+    balls_.settle(task, effort);
     for (Count k = 0; k < effort.finished; ++k) {
       stored_.balls[task.first + k] = report.balls[k];
       const Count site = (task.first + k) / grid_.radii;
@@ -132,15 +119,16 @@ std::optional<Checkpoint> Scheduler::receive(const Task& task, const Report& rep
     return std::nullopt;
   }
 
-  const bool has_tally = !report.tallies.empty();
-  if (task.work == Work::ensembles) ensembles_.settle(task, effort, has_tally ? 1 : 0);
-  if (!has_tally) return std::nullopt;
-  Tally tally = grid_.tally(report.tallies);
   if (task.work == Work::paths) {
+    if (effort.finished < task.count) return std::nullopt;
     ensembles_.seconds += effort.seconds;
-    shared_.at(task.ensemble).ahead.emplace(task.first, std::move(tally));
+    shared_.at(task.ensemble).ahead.emplace(task.first, grid_.tally(report.tallies));
     return advance(task.ensemble, effort, now);
   }
+
+  ensembles_.settle(task, effort);
+  if (!effort.gave_back) return std::nullopt;
+  Tally tally = grid_.tally(report.tallies);
   const Count ensemble = task.first + effort.finished;
   const Count paths = tally.totals.paths;
   shared_.emplace(ensemble, Shared{.tally = std::move(tally),
@@ -151,10 +139,10 @@ std::optional<Checkpoint> Scheduler::receive(const Task& task, const Report& rep
   return advance(ensemble, effort, now);
 }
 
-std::optional<Checkpoint> Scheduler::advance(Count ensemble, const Effort& effort, double now) {
+std::optional<Checkpoint> SweepScheduler::advance(Count ensemble, const Effort& effort, double now) {
   Shared& shared = shared_.at(ensemble);
-  shared.timed_paths += effort.paths;
-  shared.seconds += effort.path_seconds;
+  shared.cost.paths += effort.paths;
+  shared.cost.seconds += effort.path_seconds;
   while (const auto block = shared.ahead.extract(shared.tally.totals.paths)) {
     shared.tally += block.mapped();
   }
@@ -164,20 +152,20 @@ std::optional<Checkpoint> Scheduler::advance(Count ensemble, const Effort& effor
   }
   if (now - shared.saved_at < 4 * slice(now)) return std::nullopt;
   shared.saved_at = now;
-  return Checkpoint{ensemble, shared.tally.words()};
+  return Checkpoint{Checkpoint::Kind::tally, ensemble, shared.tally.words()};
 }
 
-std::vector<Checkpoint> Scheduler::checkpoints() const {
+std::vector<Checkpoint> SweepScheduler::checkpoints() const {
   std::vector<Checkpoint> all;
-  for (const auto& [ensemble, shared] : shared_) all.push_back({ensemble, shared.tally.words()});
+  for (const auto& [ensemble, shared] : shared_) all.push_back({Checkpoint::Kind::tally, ensemble, shared.tally.words()});
   return all;
 }
 
-double Scheduler::share_done() const {
+double SweepScheduler::share_done() const {
   double started = 0;
   for (const auto& [ensemble, shared] : shared_) {
     const Count to_come = grid_.spec().paths.count - shared.tally.totals.paths;
-    started += shared.timed_paths / std::max<double>(shared.timed_paths + to_come, 1);
+    started += shared.cost.paths / std::max<double>(shared.cost.paths + to_come, 1);
   }
   if (ensembles_.finished + started == 0) return 0;
   const double spent = balls_.seconds + ensembles_.seconds;

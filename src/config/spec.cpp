@@ -1,0 +1,127 @@
+#include "sgdphase/config/spec.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sgdphase/config/samples.hpp"
+#include "sgdphase/config/text.hpp"
+#include "sgdphase/config/values.hpp"
+
+namespace sgdphase {
+namespace {
+
+std::vector<Axis> grid_axes(const GridSettings& grid) {
+  using enum Axis::Type;
+  const auto axis = [](const std::string& name, const char* long_name, Scope scope, Axis::Type type,
+                       const auto& values) {
+    return Axis{"grid." + name, name, long_name, scope, type, {values.begin(), values.end()}, {}};
+  };
+  const bool relative_eta = grid.eta_unit == EtaUnit::sharpness;
+  const bool relative_r = grid.r_unit == RadiusUnit::gamma;
+  return {axis("depth", "number of layers", scope::depth, whole, grid.depth),
+          axis("gamma", "scale of the hidden layers", scope::gamma, real, grid.gamma),
+          axis("N", "scale of the last layer", scope::N, real, grid.N),
+          axis("eta", relative_eta ? "learning rate times sharpness" : "learning rate", scope::eta,
+               real, grid.eta),
+          axis("r", relative_r ? "radius of the ball over gamma" : "radius of the ball",
+               scope::radius, real, grid.r)};
+}
+
+}  // namespace
+
+Spec::Spec(Draft first, std::vector<Axis> listed, ModelKeys declared)
+    : grid(std::exchange(first.grid, {})),
+      paths(first.paths),
+      axes(grid_axes(grid)),
+      declared(std::move(declared)),
+      keys(sweep_keys(this->declared)),
+      resolved(std::exchange(first.resolved, {})),
+      first_(std::move(first)) {
+  axes.insert(axes.end(), listed.begin(), listed.end());
+  std::ranges::stable_sort(axes, {}, &Axis::scope);
+}
+
+Shape Spec::shape(Scope scope) const {
+  Shape shape;
+  for (const Axis& axis : axes) {
+    if ((axis.scope & scope) != 0) shape.add(axis.name, axis.size());
+  }
+  return shape;
+}
+
+void Spec::choose(Scope scope, Count position, Draft& draft) const {
+  const Shape chosen = shape(scope);
+  for (const Axis& axis : axes) {
+    if (const auto* const dimension = chosen.find(axis.name)) {
+      std::ranges::find(keys, axis.key, &Key::name)
+          ->read(axis.text(dimension->index(position)), draft);
+    }
+  }
+}
+
+Draft Spec::complete(Count position, Data table) const {
+  Draft draft{.data = first_.data, .table = first_.table, .law = first_.law};
+  draft.model.kind = first_.model.kind;
+  choose(scope::data, position, draft);
+  // Where data.law is an axis, the table and the built-in laws ignore each other's keys.
+  if (draft.data.law == Law::file) {
+    if (draft.data.dim != 0 && draft.data.dim != table.dim) {
+      throw InputError(fmt::format("data.file has {} input columns, but data.dim is {}", table.dim,
+                                   draft.data.dim));
+    }
+    draft.data.dim = table.dim;
+    draft.data.inputs = std::move(table.inputs);
+    draft.data.labels = std::move(table.labels);
+    draft.data.spectrum.clear();
+    if (!draft.data.labels.empty()) draft.data.beta.clear();
+    draft.law = {};
+  } else {
+    draft.table = {};
+  }
+  complete_data(draft);
+  return draft;
+}
+
+std::shared_ptr<const Data> Spec::data_at(Count position) const {
+  return only_data_ ? only_data_ : std::make_shared<Data>(complete(position, table_).data);
+}
+
+ModelSettings Spec::model_at(Count position) const {
+  Draft draft{.model = first_.model};
+  choose(scope::problem, position, draft);
+  if (draft.model.init != Init::file) draft.model.weights.clear();
+  return draft.model;
+}
+
+PathSettings Spec::paths_at(Count position) const {
+  if (position == 0) return paths;
+  Draft draft{.paths = paths};
+  choose(scope::dynamics, position, draft);
+  return draft.paths;
+}
+
+std::vector<std::string> values_of(const KeyTexts& texts, const std::string& key) {
+  const std::vector<std::string_view> items = list_items(texts.at(key));
+  return {items.begin(), items.end()};
+}
+
+std::string sweep_text(const Spec& spec) {
+  std::string text;
+  std::string section;
+  for (const Key& key : spec.keys) {
+    const auto found = spec.resolved.find(key.name);
+    if (found == spec.resolved.end() || found->second.empty()) continue;
+    const std::size_t dot = key.name.find('.');
+    if (key.name.substr(0, dot) != section) {
+      section = key.name.substr(0, dot);
+      text += fmt::format("{}[{}]\n", text.empty() ? "" : "\n", section);
+    }
+    const char* const quote = found->second.find_first_of("#;") == std::string::npos ? "" : "\"";
+    text += fmt::format("{0} = {1}{2}{1}\n", key.name.substr(dot + 1), quote, found->second);
+  }
+  return as_utf8(text);
+}
+
+}  // namespace sgdphase

@@ -1,0 +1,116 @@
+#include "sgdphase/store/carry_over.hpp"
+
+namespace sgdphase {
+namespace {
+
+struct CarryOver {
+  const ResultReader& from;
+  const Changes& changes;
+  const Grid& grid;
+  ResultFile& to;
+  const KeepGoing& keep_going;
+  ResumeState stored = ResumeState::nothing(grid);
+
+  /// Calls append(runs, item, old position) for each item, and writes the runs. False if abandoned.
+  bool for_each_item(Scope scope, Count numbers, const auto& append) {
+    const Shape shape = grid.spec().shape(scope);
+    for (Count item = 0; item < shape.size();) {
+      std::vector<Records> runs;
+      for (const Count end = std::min(shape.size(), item + batch_size(numbers)); item < end;
+           ++item) {
+        if (!keep_going()) return false;
+        append(runs, item, changes.old_position(shape, item));
+      }
+      for (const Records& records : runs) to.write(records);
+    }
+    return true;
+  }
+
+  bool balls() {
+    const auto old_balls = read_balls(from, grid.spec());
+    return for_each_item(
+        scope::ball, 16 + 4 * grid.dynamics, [&](auto& runs, Count ball, auto old) {
+          if (!old || !(stored.balls[ball] = old_balls[*old])) return;
+          records_ending_at(runs, grid, Record::ball, ball).append_ball(*stored.balls[ball]);
+        });
+  }
+
+  bool ensembles() {
+    // Old paths were not watched at new radii, or for new measures, so they count for nothing then.
+    const hdf5::File& file = from.file();
+    std::optional<CheckpointRows> tallies;
+    if (file.has("tally") && file.variable("tally").shape().back() == grid.tally_words() + 1 &&
+        changes.old_axes.at("r").length == grid.radii) {
+      tallies.emplace(file, "tally", grid.tally_words());
+    }
+    const auto append = [&](auto& runs, Count ensemble, auto old) {
+      const Tally tally = old && tallies ? grid.tally(tallies->read(*old, 1)) : grid.no_paths();
+      const std::vector<Enclosure> balls = known_balls(grid.site_of(ensemble));
+      if (std::ssize(balls) == grid.radii && grid.wanted(ensemble, tally) == tally.totals.paths) {
+        records_ending_at(runs, grid, Record::ensemble, ensemble).append_ensemble(tally, balls);
+        stored.done[ensemble] = true;
+      } else if (tally.totals.paths > 0) {
+        to.write({Checkpoint::Kind::tally, ensemble, tally.words()});
+      }
+    };
+    return for_each_item(scope::ensemble, numbers_per_ensemble(grid), append);
+  }
+
+  bool searches() {
+    const auto rows = search_rows(from.file());
+    if (!rows) return true;
+    const Changes::OldAxis& radii = changes.old_axes.at("r");
+    return for_each_item(scope::curve, 1, [&](auto& /*runs*/, Count curve, auto old) {
+      for (Count event = 0; old && event < targets_per_curve(grid); ++event) {
+        const Count old_event = event < grid.radii ? radii.index[event] : radii.length;
+        if (old_event < 0) continue;
+        std::vector<Count> words = rows->read(*old * (radii.length + 1) + old_event, 1);
+        if (words == std::vector<Count>(words.size())) continue;
+        to.write(
+            {Checkpoint::Kind::search, curve * targets_per_curve(grid) + event, std::move(words)});
+      }
+    });
+  }
+
+  std::vector<Enclosure> known_balls(Count site) const {
+    std::vector<Enclosure> balls;
+    for (const auto& ball : std::span(stored.balls).subspan(site * grid.radii, grid.radii)) {
+      if (ball) balls.push_back(*ball);
+    }
+    return balls;
+  }
+};
+
+}  // namespace
+
+std::vector<std::optional<Enclosure>> read_balls(const ResultReader& stored, const Spec& spec) {
+  const std::vector<bool>& sound = stored.sound(type_of(Record::ball).checksum);
+  std::vector<std::optional<Enclosure>> balls(sound.size());
+  std::vector<const Field*> fields = fields_of(spec, Record::ball);
+  std::erase_if(fields, [](const Field* field) { return field->restore == nullptr; });
+  const auto missing = [&](const Field* field) { return stored.variable(field->name) == nullptr; };
+  if (std::ranges::any_of(fields, missing)) return balls;
+
+  for (std::size_t ball = 0; ball < balls.size(); ++ball) {
+    if (sound[ball]) balls[ball].emplace();
+  }
+  for (const Field* field : fields) {
+    for_each_batch(std::ssize(balls), 4, [&](Count first, Count count) {
+      const auto values = stored.read(field->name, stored.shape_of(field->name), first, count);
+      for (Count k = 0; k < count; ++k) {
+        if (auto& ball = balls[first + k]) field->restore(*ball, values[k]);
+      }
+    });
+  }
+  return balls;
+}
+
+std::optional<ResumeState> carry_over(const ResultReader& from, const Changes& changes,
+                                      const Grid& grid, ResultFile& to,
+                                      const KeepGoing& keep_going) {
+  CarryOver carry{from, changes, grid, to, keep_going};
+  if (!carry.balls() || !carry.ensembles() || !carry.searches()) return std::nullopt;
+  return std::move(carry.stored);
+}
+
+}  // namespace sgdphase
