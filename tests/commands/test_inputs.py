@@ -16,6 +16,9 @@ def test_the_manual_and_the_help_list_the_same_keys_and_defaults(sgdphase, root)
     page = (root / "docs/sweep-file.md").read_text()
     documented = re.findall(r"^\| `(\w+\.\w+)` \| (?:`(\S+)`|[a-z4].*?) \|", page, re.MULTILINE)
     help_text = sgdphase("--help").stdout
+    listed = re.findall(r"^\| `((?:model|data|paths)\.\w+)` \|[^|]*\| • \|", page, re.MULTILINE)
+    entries = [" ".join(entry.split()) for entry in help_text.split("\n  --")]
+    assert listed == [entry.split()[0] for entry in entries if entry.endswith("May be a list.")]
     offered = re.findall(r"^  --(\w+\.\w+) arg(?: \(=(\S+)\))?", help_text, re.MULTILINE)
     assert len(offered) > 30
     assert documented == offered

@@ -153,7 +153,7 @@ TEST_CASE_FIXTURE(SweepFolder, "a key is refused only if it affects no cell") {
            {{"--paths.seed=2", "--paths.batch=full"}, "--paths.batch=4,full"},
            {{"--paths.horizon_unit=steps", "--paths.dynamics=sgd"}, "--paths.horizon=10"},
            {{"--paths.momentum=0,0.9"}, "--paths.dynamics=sgd"},
-           {{"--data.noise=0,1"}, "--paths.horizon=10"}}) {
+           {{"--data.noise=0, 1"}, "--paths.horizon=10"}}) {
     const auto key_of = [](const std::string& option) {
       return option.substr(2, option.find('=') - 2);
     };

@@ -65,7 +65,7 @@ def test_the_example_gives_paths_attained_values_and_a_figure(run_sweep, root, p
 
 def test_the_example_s_own_parameter_is_an_axis(sgdphase, run_sweep, project):
     sweep = project / "sweep.ini"
-    result = run_sweep(sweep, *SMALL, "--model.damping=0,2")
+    result = run_sweep(sweep, *SMALL, "--model.damping=0, 2")
     table = np.loadtxt(project / "intensities.csv", delimiter=",", skiprows=1)
     X, y = table[:, :3], table[:, 3]
     f0 = np.mean(((X @ [0.75, 0.5, 0.5]) ** 2 - y) ** 2 / (1 + y) ** 2)
