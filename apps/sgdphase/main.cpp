@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <iostream>
-#include <optional>
 #include <vector>
 
 #include "commands.hpp"
@@ -107,23 +107,27 @@ int choose_command(const std::vector<std::string>& words) {
   throw InputError(excerpt(words[0]) + " is not a command; choose from " + joined(names));
 }
 
+int exit_status(const std::vector<std::string>& words, bool print_errors) try {
+  const int status = choose_command(words);
+  flush_output();
+  return status;
+} catch (const std::exception& error) {
+  if (print_errors) std::cerr << "sgdphase: " << error.what() << '\n';
+  return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
+}
+
 }  // namespace
 }  // namespace sgdphase
 
 int main(int argc, char** argv) {
   using namespace sgdphase;
-  // MPI outlasts the message: mpirun kills the other ranks as soon as one has failed.
-  std::optional<world::Session> session;
-  if (argc > 1 && argv[1] == run_command.name) {
-    catch_stop_signals();
-    session.emplace();
-  }
-  try {
-    const int status = choose_command({argv + 1, argv + argc});
-    flush_output();
-    return status;
-  } catch (const std::exception& error) {
-    if (!session || world::is_root()) std::cerr << "sgdphase: " << error.what() << '\n';
-    return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
-  }
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (words.empty() || words[0] != run_command.name) return exit_status(words, true);
+  catch_stop_signals();
+  const int status = [&] {
+    // MPI outlasts the message: mpirun kills the other ranks as soon as one has failed.
+    const world::Session session;
+    return exit_status(words, world::is_root());
+  }();
+  std::_Exit(status);  // An abandoned thread may still be computing.
 }

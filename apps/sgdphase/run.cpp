@@ -2,6 +2,7 @@
 
 #include "cautions.hpp"
 #include "commands.hpp"
+#include "sgdphase/cluster/background.hpp"
 #include "sgdphase/cluster/dispatch.hpp"
 #include "sgdphase/cluster/progress.hpp"
 #include "sgdphase/cluster/signals.hpp"
@@ -22,7 +23,7 @@ namespace sgdphase {
 namespace {
 
 constexpr int stopped_early = 75;
-/// Past the time limit, the survey and the file still get this many seconds.
+/// Past the time limit, reading, the survey and the file still get this many seconds.
 constexpr double preparation_grace = 1;
 
 struct RunOptions {
@@ -38,7 +39,8 @@ void declare_run(boost::program_options::options_description& options) {
   add("output,o", value<std::string>()->value_name("OUT.h5"),
       "The result file (required). If it exists, it is resumed or extended");
   add("time-limit", value<std::string>()->value_name("TIME"),
-      "Stop with status 75 after this long: 90 (seconds), 15m, 2h or 1:30:00");
+      "Stop with status 75 after this long: 90 (seconds), 15m, 2h or 1:30:00, or as SLURM writes "
+      "it");
   add("overwrite", "Discard what the result file holds");
   add("no-lock", "Run on a file system without locks, unguarded against a second writer");
 }
@@ -59,13 +61,14 @@ void announce_run(const Grid& grid, const ResumeState& stored) {
 }
 
 /// The grid, then any searches, then the boundaries. Collective.
-RunSummary compute(const Grid& grid, const RunOptions& options, ResumeState stored,
-                   const Stopwatch& time) {
+RunSummary compute(const std::shared_ptr<const Grid>& shared_grid, const RunOptions& options,
+                   ResumeState stored, const Stopwatch& time) {
+  const Grid& grid = *shared_grid;
   const bool master = world::rank() == 0;
   std::unique_ptr<Scheduler> scheduler;
   const auto run_scheduler = [&] {
     const RunSummary summary =
-        dispatch(grid, options.output, scheduler.get(), options.time_limit - time.seconds());
+        dispatch(shared_grid, options.output, scheduler.get(), options.time_limit - time.seconds());
     scheduler.reset();
     return summary;
   };
@@ -131,17 +134,20 @@ int execute_run(const Invocation& invocation) {
     return stopped_early;
   };
 
-  std::optional<Spec> spec;
+  const auto read = [invocation] {
+    return std::make_shared<const Spec>(read_sweep(invocation.file, invocation.options));
+  };
+  const auto spec = together_in_background(read, keep_preparing).value_or(nullptr);
+  if (!spec) return give_up();
   std::string_view isa;
   std::optional<OutputLock> lock;
   world::together([&] {
-    spec = read_sweep(invocation.file, invocation.options);
     isa = instruction_set();
     if (!master) return;
     refuse_output_over_input(options.output, invocation.file, *spec);
     if (options.lock || writing_needs_locks(options.output)) lock.emplace(options.output);
   });
-  const std::optional<Grid> grid = survey_together(*spec, keep_preparing);
+  const auto grid = survey_together(spec, keep_preparing);
   if (!grid) return give_up();
 
   const auto sets = world::gather(isa);
@@ -155,7 +161,7 @@ int execute_run(const Invocation& invocation) {
   if (world::any(!prepared)) return give_up();
   const RunSummary summary = world::any(prepared->finished)
                                  ? RunSummary{.finished = true}
-                                 : compute(*grid, options, std::move(prepared->stored), time);
+                                 : compute(grid, options, std::move(prepared->stored), time);
   world::together([&] {
     if (master) report_end(*grid, options, summary, time);
   });

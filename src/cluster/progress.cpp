@@ -29,7 +29,11 @@ std::string duration_text(double seconds) {
   return fmt::format("{:.1f} h", seconds / 3600);
 }
 
-Progress::Progress(Count cells) : cells_(cells) {
+Progress::Progress(const Scheduler& scheduler, Count cells)
+    : scheduler_(scheduler),
+      cells_(cells),
+      // A search for the boundaries starts with every cell done.
+      resumed_share_(scheduler.cells_done() < cells ? 1.0 * scheduler.cells_done() / cells : 0) {
   const char* const choice = std::getenv("SGDPHASE_PROGRESS");
   style_ = choice != nullptr && choice == std::string_view("json") ? Style::json
            : progress_reaches_terminal()                           ? Style::bar
@@ -39,8 +43,8 @@ Progress::Progress(Count cells) : cells_(cells) {
 
 /// Reports can be many seconds apart, so between them the share goes on at its pace so far, which
 /// slows as it nears the end.
-double Progress::share_of_run(const Scheduler& scheduler, double now) {
-  if (const double share = scheduler.share_done(); share != reported_share_) {
+double Progress::share_of_run(double now) {
+  if (const double share = scheduler_.share_done(); share != reported_share_) {
     reported_share_ = share;
     reported_at_ = now;
   }
@@ -49,19 +53,18 @@ double Progress::share_of_run(const Scheduler& scheduler, double now) {
   return reported_share_ + (1 - reported_share_) * std::tanh(gained / (1 - reported_share_));
 }
 
-void Progress::update(const Scheduler& scheduler, double now) {
-  if (resumed_cells_ < 0) resumed_cells_ = scheduler.cells_done();
+void Progress::update(double now) {
   if (now < due_) return;
   due_ = now + (style_ == Style::log ? std::clamp(now / 4, 2.0, 300.0) : 0.2);
-  const double of_run = share_of_run(scheduler, now);
-  const double share = std::lerp(1.0 * resumed_cells_ / cells_, 1.0, of_run);
+  const double of_run = share_of_run(now);
+  const double share = std::lerp(resumed_share_, 1.0, of_run);
   const auto line = fmt::format(
-      "{:3.0f}%  {} of {} cells, {} so far{}", std::floor(100 * share), scheduler.cells_done(),
+      "{:3.0f}%  {} of {} cells, {} so far{}", std::floor(100 * share), scheduler_.cells_done(),
       cells_, duration_text(now),
       of_run > 0 ? fmt::format(", about {} left", duration_text(now / of_run - now)) : "");
   if (style_ == Style::json) {
     fmt::print("{{\"share\": {:.4f}, \"done\": {}, \"cells\": {}}}\n", share,
-               scheduler.cells_done(), cells_);
+               scheduler_.cells_done(), cells_);
     std::fflush(stdout);
   } else if (style_ == Style::bar) {
     constexpr int width = 16;

@@ -1,23 +1,28 @@
 #include "sgdphase/cluster/survey.hpp"
 
-#include "sgdphase/cluster/world.hpp"
+#include "sgdphase/cluster/background.hpp"
 
 namespace sgdphase {
 
-std::optional<Grid> survey_together(const Spec& spec, const KeepGoing& keep_going) {
-  std::vector<SiteInfo> infos(spec.shape(scope::site).size());
+std::shared_ptr<const Grid> survey_together(const std::shared_ptr<const Spec>& spec,
+                                            const KeepGoing& keep_going) {
   // A run of sites for each rank, so that few of them build each model. From its end, where the
   // largest values are: what overflows is then refused at once.
-  const Count first = std::ssize(infos) * world::rank() / world::size();
-  Count end = std::ssize(infos) * (world::rank() + 1) / world::size();
-  world::together([&] {
-    for (Problems problems(spec); end > first && keep_going(); --end) {
-      infos[end - 1] = survey(spec, *problems.at(end - 1), end - 1);
+  const Count sites = spec->shape(scope::site).size();
+  const Count first = sites * world::rank() / world::size();
+  const Count end = sites * (world::rank() + 1) / world::size();
+  const auto survey_share = [=] {
+    std::vector<SiteInfo> infos(sites);
+    Problems problems(*spec);
+    for (Count site = end - 1; site >= first; --site) {
+      infos[site] = survey(*spec, *problems.at(site), site);
     }
-  });
-  if (world::any(end > first)) return std::nullopt;
-  world::allreduce_sum({&infos[0].loss, infos.size() * sizeof(SiteInfo) / sizeof(double)});
-  return Grid(spec, std::move(infos));
+    return infos;
+  };
+  auto infos = together_in_background(survey_share, keep_going);
+  if (!infos) return nullptr;
+  world::allreduce_sum({&infos->front().loss, sites * sizeof(SiteInfo) / sizeof(double)});
+  return {new Grid(*spec, *std::move(infos)), [spec](const Grid* grid) { delete grid; }};
 }
 
 }  // namespace sgdphase

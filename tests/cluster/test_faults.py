@@ -1,5 +1,6 @@
 """Kills, signals, damage, full disks and second writers."""
 
+import json
 import os
 import random
 import resource
@@ -69,6 +70,29 @@ def test_a_signal_stops_the_run_cleanly(start, sweep, output, number, ranks, tar
     assert status == 75
     assert messages.count("the same command resumes") == 1
     assert set(output.parent.iterdir()) == {output, sweep}
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_run_stops_while_it_waits_for_its_input(start, sweep, ranks):
+    sweep.unlink()
+    os.mkfifo(sweep)
+    run = start(ranks=ranks)
+    with sweep.open("w"):  # Returns once a rank is reading.
+        os.kill(run.ranks()[-1], signal.SIGTERM)
+        status, messages = run.finish()
+    assert status == 75
+    assert messages.count("Stopped before any work") == 1
+
+
+def test_progress_starts_from_the_resumed_cells(sgdphase, sweep, output):
+    words = ["run", sweep, "-o", output, ENDLESS, "--grid.eta=0"]
+    sgdphase(*words)
+    words[-1] = "--grid.eta=0, 0.004"
+    environment = {**os.environ, "SGDPHASE_PROGRESS": "json"}
+    process = sgdphase(*words, "--time-limit=1.5", status=75, env=environment)
+    lines = [json.loads(line) for line in process.stdout.splitlines()]
+    assert lines
+    assert all((line["done"], line["cells"]) == (8, 16) and line["share"] >= 0.5 for line in lines)
 
 
 def test_time_limits_add_up_to_the_whole(start, run_sweep, sweep, output):

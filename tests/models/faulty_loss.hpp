@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include "phase_retrieval.hpp"
 #include "sgdphase/theory/constants.hpp"
 
@@ -8,7 +10,9 @@ class FaultyLoss : public PhaseRetrieval {
  public:
   FaultyLoss(const sgdphase::ModelSettings& settings, const sgdphase::Data& data,
              sgdphase::Site site)
-      : PhaseRetrieval(settings, data, site), fault_(static_cast<Fault>(site.depth)) {}
+      : PhaseRetrieval(settings, data, site), fault_(static_cast<Fault>(site.depth)) {
+    while (fault_ == Fault::endless_start) pause();
+  }
 
   template <class T>
   T loss(std::span<const T> w, Count sample, std::span<T> gradient, std::span<T> scratch) const {
@@ -26,10 +30,11 @@ class FaultyLoss : public PhaseRetrieval {
   }
 
   sgdphase::Constants proved(double /*r*/) const {
+    while (fault_ == Fault::endless_ball) pause();
     return {0, fault_ == Fault::bound ? 1 : sgdphase::infinity, sgdphase::infinity};
   }
 
  private:
-  enum class Fault { gradient = 3, lanes, noise, bound };
+  enum class Fault { gradient = 3, lanes, noise, bound, endless_start, endless_ball };
   Fault fault_;
 };

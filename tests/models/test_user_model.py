@@ -36,6 +36,11 @@ def project(root, program, tmp_path_factory):
     return folder
 
 
+def baseline_only(project):
+    several = any(project.glob("build/*.baseline.so"))
+    return os.environ | ({"SGDPHASE_ISA": "baseline"} if several else {})
+
+
 def test_the_example_conforms(sgdphase, project):
     assert sgdphase("verify", project / "sweep.ini").stdout.count(" ok") == 6
 
@@ -98,12 +103,11 @@ def test_a_model_of_another_interface_is_refused(sgdphase, project, tmp_path):
     [(2, None), (3, "gradient"), (4, "lanes"), (5, "sde noise"), (6, "bounds")],
 )
 def test_verify_names_a_fault(sgdphase, project, depth, failed):
-    narrowest = {"SGDPHASE_ISA": "baseline"} if any(project.glob("build/*.baseline.so")) else {}
     report = sgdphase(
         *("verify", project / "faulty.ini", "--model.kind", project / "build/faulty.so"),
         *("--grid.depth", depth),
         status=1 if failed else 0,
-        env=os.environ | narrowest,
+        env=baseline_only(project),
     ).stdout
     first_failure = re.search(r"^ +(.*?) +error.*FAILED", report, re.MULTILINE)
     assert (first_failure and first_failure[1]) == failed
@@ -124,3 +128,29 @@ def test_the_example_without_a_table_is_refused(sgdphase, project, tmp_path):
     sweep.write_text("[grid]\neta = 0.1\nr = 1\nN = 1\ngamma = 1\ndepth = 2\n")
     run = ("run", sweep, "--model.kind", project / "build/phase_retrieval")
     assert "data.file" in sgdphase(*run, "-o", tmp_path / "out.h5", status=2).stderr
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_run_stops_inside_a_model_that_never_returns(sgdphase, project, tmp_path, ranks):
+    output = tmp_path / "out.h5"
+    run = ("run", "faulty.ini", "-o", output, "--model.kind=build/faulty", "--paths.count=0")
+    environment = baseline_only(project)
+
+    def stopped(*keys):
+        process = sgdphase(*run, *keys, ranks=ranks, status=75, cwd=project, env=environment)
+        return process.stderr
+
+    assert "before any work" in stopped("--grid.depth=7", "--time-limit=0.01")
+    assert not list(tmp_path.iterdir())
+    assert "resumes" in stopped("--grid.depth=2, 8", "--grid.N=1", "--grid.r=0.1", "--time-limit=1")
+    assert list(tmp_path.iterdir()) == [output]
+    done = xr.load_dataset(output).done
+    assert done.sel(depth=2).all()
+    assert not done.sel(depth=8).any()
+
+
+def test_a_signal_to_an_idle_worker_stops_the_master(sgdphase, program, project, tmp_path):
+    run = ["run", "faulty.ini", "-o", tmp_path / "out.h5", "--model.kind=build/faulty"]
+    run += ["--grid.depth=8", "--grid.N=1", "--grid.r=0.1"]  # One endless ball, the master's.
+    worker = ["-n", 1, "timeout", "--foreground", "--preserve-status", "-sUSR1", 2, program, *run]
+    sgdphase(*run, ":", *worker, ranks=1, status=75, cwd=project, env=baseline_only(project))

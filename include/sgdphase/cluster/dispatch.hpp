@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
 #include "sgdphase/run/scheduler.hpp"
 
@@ -15,7 +16,7 @@ struct RunSummary {
 /// Does the work that rank 0's `scheduler` hands out, until it is finished, a stop is requested on
 /// any rank or `time_limit` seconds have passed there. Collective; the other ranks need no
 /// scheduler. A failure ends the process.
-RunSummary dispatch(const Grid& grid, const std::filesystem::path& output, Scheduler* scheduler,
-                    double time_limit);
+RunSummary dispatch(const std::shared_ptr<const Grid>& grid, const std::filesystem::path& output,
+                    Scheduler* scheduler, double time_limit);
 
 }  // namespace sgdphase

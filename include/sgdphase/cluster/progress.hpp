@@ -13,17 +13,18 @@ std::string duration_text(double seconds);
 /// SGDPHASE_PROGRESS=json, lines for a program on standard output instead.
 class Progress {
  public:
-  explicit Progress(Count cells);
-  void update(const Scheduler& scheduler, double now);
+  Progress(const Scheduler& scheduler, Count cells);
+  void update(double now);
   void clear() const;
 
  private:
   enum class Style { bar, log, json };
 
-  double share_of_run(const Scheduler& scheduler, double now);
+  double share_of_run(double now);
 
+  const Scheduler& scheduler_;
   Count cells_;
-  Count resumed_cells_ = -1;
+  double resumed_share_;
   Style style_;
   double due_;
   double reported_share_ = 0;

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "sgdphase/grid/grid.hpp"
 
 namespace sgdphase {
 
-/// Surveys every site, a share on each rank. Nothing if any rank gave up meanwhile.
-/// Collective; throws the same InputError on all ranks.
-std::optional<Grid> survey_together(const Spec& spec, const KeepGoing& keep_going);
+/// Surveys every site, a share on each rank. Null if any rank gave up meanwhile. The grid keeps its
+/// Spec alive. Collective; throws the same InputError on all ranks.
+std::shared_ptr<const Grid> survey_together(const std::shared_ptr<const Spec>& spec,
+                                            const KeepGoing& keep_going);
 
 }  // namespace sgdphase
