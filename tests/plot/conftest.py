@@ -3,7 +3,6 @@
 import shutil
 
 import h5py
-import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
@@ -24,11 +23,21 @@ count = 16
 COLUMN = "--grid.N 8 --grid.r 0.5 --grid.depth 2"
 OPTIONS = {
     "full": "",
-    "sgd": "--paths.dynamics sgd --grid.eta 1e-14,1e-3 --grid.N 2,8 --grid.r 0.25 --grid.depth 2",
+    "sgd": "--paths.dynamics sgd --grid.eta 1e-3,1e-2 --grid.N 2,8 --grid.r 0.25 --grid.depth 2",
     "constants": "--paths.count 0",
-    "sharpness": "--grid.eta_unit sharpness --grid.eta log(1e-3,1,13)",
+    "sharpness": "--grid.eta_unit sharpness --grid.eta log(1e-3,10,13) --paths.stop_on_exit true",
     "line": f"{COLUMN} --grid.eta 1e-4,1e-3 --paths.rare true --paths.count 200",
     "cell": f"{COLUMN} --grid.eta 1e-4",
+    "axes": (
+        "--grid.eta log(1e-3,10,5) --grid.eta_unit sharpness --grid.N 8 --grid.r 0.5 "
+        "--grid.depth 2 --model.width 2,4,16 --model.init random --model.seed 1..3 "
+        "--paths.dynamics sde,sgd --paths.stop_on_exit true"
+    ),
+    "horizon": (
+        f"{COLUMN} --grid.eta log(0.01,10,4) --grid.eta_unit sharpness --paths.dynamics sgd "
+        "--paths.batch 1,4,full --data.noise 0.1 --paths.horizon 200 --paths.horizon_unit steps "
+        "--paths.measure true"
+    ),
     "trace": f"{COLUMN} --grid.eta 1e-4",
 }
 
@@ -57,15 +66,17 @@ def copy_of(file_of, tmp_path):
 
 @pytest.fixture
 def partial_file(copy_of):
-    """The full sweep with its last N set back to the file's own marks for "not computed"."""
+    """The full sweep as if its last N had not been written."""
     path = copy_of("full")
     with h5py.File(path, "r+") as file:
-        for name, variable in file.items():
-            axes = [dimension[0].name for dimension in variable.dims if len(dimension)]
-            if "/N" in axes and name != "eta_absolute":
-                last = np.s_[(slice(None),) * axes.index("/N") + (-1,)]
-                variable[last] = variable.fillvalue
+        for name in ("ball_checksum", "ensemble_checksum", "boundary_checksum"):
+            file[name][:, :, -1] = -1
     return path
+
+
+@pytest.fixture(autouse=True)
+def _program_for_the_package(program, monkeypatch):
+    monkeypatch.setenv("SGDPHASE", str(program))
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ import pytest
 import xarray as xr
 
 import sgdphase
+from sgdphase import proofs
+from sgdphase.variables import median
 
 
 def curves(ax):
@@ -40,7 +42,7 @@ def test_no_exit_is_shown_as_an_upper_limit_and_exits_with_both_limits(column, a
     none = column.n_exited == 0
     limits = drawn["no exit seen: upper limit"].get_ydata()
     np.testing.assert_allclose(limits, np.where(none, 1 - 0.025 ** (1 / 16), np.nan))
-    (bars,) = drawn["observed, with 95% limits"].lines[2]
+    (bars,) = (bars for bars in ax.collections if bars.get_gid() == "exit_lower")
     expected = np.column_stack([column.exit_lower[~none], column.exit_upper[~none]])
     np.testing.assert_allclose(np.array(bars.get_segments())[:, :, 1], expected)
 
@@ -50,8 +52,8 @@ def test_rare_estimates_are_in_sight_and_unreliable_ones_stand_apart(file_of, ax
     result.exit_rare[:] = [1e-20, 1e-5]
     result.exit_rare_reliable[:] = [0, 1]
     drawn = curves(sgdphase.plot_exit(result, ax))
-    assert list(drawn["rare-event estimate"][0].get_ydata()) == [1e-5]
-    assert list(drawn["rare-event estimate, unreliable"][0].get_ydata()) == [1e-20]
+    assert np.array_equal(drawn["rare-event estimate"].get_ydata(), [np.nan, 1e-5], equal_nan=True)
+    assert np.nanmax(drawn["rare-event estimate, unreliable"].get_ydata()) == 1e-20
     assert ax.get_ylim()[0] < 1e-20
 
 
@@ -73,8 +75,8 @@ def test_one_cell_is_a_bar_for_each_number(file_of, ax):
 
 def test_a_trace_shows_every_sample_and_both_forms_of_the_tail_bound(file_of):
     trace = sgdphase.open(file_of("trace"))
-    loss, distance, tail = sgdphase.figure(trace).axes
-    for ax, name in ((loss, "f"), (distance, "distance")):
+    loss, distance, tail, sharpness = sgdphase.figure(trace).axes
+    for ax, name in ((loss, "f"), (distance, "distance"), (sharpness, "sharpness")):
         drawn, stored = ax.lines[0].get_ydata(), trace[name].values
         np.testing.assert_array_equal(drawn[~np.isnan(drawn)], stored[~np.isnan(stored)])
     assert curves(distance)["radius $r$"].get_ydata() == [0.5, 0.5]
@@ -84,7 +86,62 @@ def test_a_trace_shows_every_sample_and_both_forms_of_the_tail_bound(file_of):
 
 def test_of_many_paths_the_loss_shows_the_first_and_says_so(file_of):
     trace = xr.concat([sgdphase.open(file_of("trace"))] * 3, "path", data_vars="minimal")
-    loss, distance, _ = sgdphase.figure(trace).axes
+    loss, distance, *_ = sgdphase.figure(trace).axes
     assert loss.get_title() == "first 20 of 48 paths"
     assert np.isfinite(loss.lines[0].get_ydata()).sum() == trace.f[:20].count()
     assert np.isfinite(distance.lines[0].get_ydata()).sum() == trace.distance.count()
+
+
+def test_open_paths_are_shown_beside_the_exits_that_were_seen(column, ax):
+    column.n_open[0] = 4
+    drawn = curves(sgdphase.plot_exit(column, ax))
+    assert drawn["if every open path exits"].get_ydata()[0] == 0.25
+    cell = sgdphase.plot_cell(column.isel(eta=0), ax.figure.add_subplot())
+    assert "open: may still exit" in [label.get_text() for label in cell.get_yticklabels()]
+
+
+def test_a_curve_that_is_out_of_sight_is_not_in_the_legend(column, ax):
+    label = r"$p_{\mathrm{sharp}}$"
+    column.p_sharp[:] = 1e-200
+    assert label not in curves(sgdphase.plot_exit(column, ax))
+
+
+def band(ax, name):
+    (area,) = (area for area in ax.collections if area.get_gid() == f"{name} by seed")
+    x, y = area.get_paths()[0].vertices.T
+    return np.array([(y[x == value].min(), y[x == value].max()) for value in np.unique(x)]).T
+
+
+def test_a_boundary_pools_seeds_into_their_median_and_range(file_of, ax):
+    result = sgdphase.open(file_of("axes")).sel(paths_dynamics="sgd").squeeze()
+    drawn = curves(sgdphase.plot_boundary(result, ax))
+    for label, name in [
+        (proofs.THEOREM_4.label, "eta_max_lower"),
+        (r"critical $\eta$: half of the paths exit", "eta_critical"),
+    ]:
+        etas = (result[name] * result.sharpness).transpose("model_seed", "model_width").values
+        np.testing.assert_array_equal(drawn[label].get_xdata(), [2, 4, 16])
+        np.testing.assert_allclose(drawn[label].get_ydata(), np.median(etas, axis=0))
+        np.testing.assert_allclose(band(ax, name), [etas.min(axis=0), etas.max(axis=0)])
+
+
+def test_seeds_whose_boundary_is_beyond_the_grid_still_count(file_of, ax):
+    result = sgdphase.open(file_of("axes")).sel(paths_dynamics="sgd").squeeze()
+    etas = (result.eta_critical * result.sharpness).sel(model_width=2).values
+    for width, seeds in ((2, [1]), (4, [1, 2])):
+        beyond = {"model_width": width, "model_seed": seeds}
+        result.eta_critical.loc[beyond] = np.nan
+        result.eta_critical_upper.loc[beyond] = np.inf
+    drawn = curves(sgdphase.plot_boundary(result, ax))
+    first, second, _ = drawn[r"critical $\eta$: half of the paths exit"].get_ydata()
+    assert first == pytest.approx(etas[1:].max())
+    assert np.isnan(second)
+    assert "boundary is above this" in drawn
+
+
+def test_the_median_is_numpys_on_random_rows_with_gaps():
+    random = np.random.default_rng(1)
+    for length in range(1, 8):
+        values = random.normal(size=(50, length))
+        values[:, 1:][random.random((50, length - 1)) < 0.3] = np.nan
+        np.testing.assert_allclose(median(values), np.nanmedian(values, axis=-1))

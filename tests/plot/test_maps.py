@@ -5,13 +5,16 @@ import itertools
 import numpy as np
 import pytest
 import xarray as xr
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LogNorm, to_rgb
+from matplotlib.figure import Figure
 
 import sgdphase
-from sgdphase import regions
+from sgdphase import proofs, regions
 from sgdphase.colouring import colouring
+from sgdphase.maps import OUTCOME_LABELS
 from sgdphase.ruler import Ruler
-from sgdphase.style import SHARE_COLOURS, VALUE_COLOURS
+from sgdphase.style import OUTCOME_COLOURS, SHARE_COLOURS, VALUE_COLOURS
+from sgdphase.variables import read, variables
 
 
 def covers(path, points):
@@ -31,6 +34,25 @@ def cells_under(ax, region, result, x, y):
     return np.zeros(centres.shape[:2], dtype=bool)
 
 
+def legend(ax):
+    return ax.get_legend_handles_labels()[1]
+
+
+def marked(ax, proof):
+    """The segments or the points that claim a proof, as an array (mark, end, x or y)."""
+    bars = [bar for c in ax.collections if c.get_gid() == proof.label for bar in c.get_segments()]
+    dots = [
+        [xy, xy] for line in ax.lines if line.get_gid() == proof.label for xy in line.get_xydata()
+    ]
+    return np.reshape(bars + dots, (-1, 2, 2))
+
+
+def cells_marked(ax, proof, result, x, y):
+    centres = np.stack(np.meshgrid(result[x], result[y]), axis=-1)[:, :, np.newaxis]
+    marks = marked(ax, proof)
+    return ((marks[:, 0] <= centres) & (centres <= marks[:, 1])).all(axis=-1).any(axis=-1)
+
+
 @pytest.mark.parametrize(
     ("name", "x", "y", "at"),
     [
@@ -40,31 +62,102 @@ def cells_under(ax, region, result, x, y):
         ("full", "N", "r", {"eta": 1e-4, "depth": 2}),
         ("constants", "N", "eta", {"r": 0.5, "depth": 2}),
         ("sharpness", "N", "eta", {"r": 0.5, "depth": 3}),
+        ("axes", "model_width", "eta", {"paths_dynamics": "sgd"}),
     ],
 )
-def test_regions_cover_exactly_the_cells_with_their_verdict(file_of, ax, name, x, y, at):
-    result = sgdphase.open(file_of(name)).sel(gamma=1, **at)
+def test_proofs_cover_exactly_the_cells_with_their_verdict(file_of, ax, name, x, y, at):
+    result = sgdphase.open(file_of(name)).sel(**at).squeeze()
     assert sgdphase.plot_diagram(result, ax, x=x, y=y) is ax
     proved = result.theorem4 == 1
     assert proved.any()
     assert not proved.all()
-    for region, expected in [
-        (regions.PROVED, proved),
-        (regions.PAPER, result.theorem4_paper == 1),
-        (regions.UNDECIDED, result.theorem4 == -1),
-        (regions.INSIDE, 2 * result.n_converged_inside > result.n_paths),
+    for proof, expected in [
+        (proofs.THEOREM_4, proved),
+        (proofs.PAPER, result.theorem4_paper == 1),
     ]:
-        drawn = cells_under(ax, region, result, x, y)
-        np.testing.assert_array_equal(drawn, expected.transpose(y, x), region.label)
+        for_every_seed = expected.all(set(expected.dims) - {x, y})
+        drawn = cells_marked(ax, proof, result, x, y)
+        np.testing.assert_array_equal(drawn, for_every_seed.transpose(y, x), proof.label)
 
 
-def test_colour_is_the_share_that_converges_inside(file_of, ax):
-    result = sgdphase.open(file_of("full")).sel(gamma=1, r=0.5, depth=2)
+def test_every_point_that_is_drawn_as_proved_is_proved(ax):
+    """Between N = 3, 10 and 100 the threshold is far from the line through its values."""
+    keys = {"model": {"width": 2}, "data": {"dim": 3, "spectrum": [1, 0.5, 0.25]}}
+    grid = {"eta": [1e-7, 1e-5, 1e-3], "r": 0.5, "N": [3, 10, 100], "gamma": 0.5, "depth": 3}
+    sgdphase.plot_diagram(sgdphase.run(grid=grid, paths={"count": 0}, ranks=1, **keys), ax)
+    assert not any(patch.get_gid() == proofs.THEOREM_4.label for patch in ax.patches)
+    bars = marked(ax, proofs.THEOREM_4)
+    assert bars[:, :, 0].tolist() == [[10, 10], [100, 100]]
+    for N, eta in bars[:, 1]:
+        near = (grid | {"N": N, "eta": factor * eta} for factor in (0.999, 1.001))
+        below, above = (sgdphase.explain(grid=cell, **keys)["theorem4"] for cell in near)
+        assert below == "holds" != above
+    assert proofs.GUIDE in legend(ax)
+
+
+def test_a_diagram_says_when_the_conditions_fail_everywhere(file_of, ax):
+    result = sgdphase.open(file_of("full")).sel(depth=2)
+    sgdphase.plot_diagram(result.sel(N=0.5), ax)
+    assert [text.get_text() for text in ax.texts] == [proofs.FAILS_EVERYWHERE]
+    assert not {proof.label for proof in proofs.PROOFS} & set(legend(ax))
+    assert not sgdphase.figure(result.sel(r=0.5)).axes[0].texts
+
+
+@pytest.mark.parametrize(
+    ("count", "outcome"),
+    [
+        ("n_converged", "converges_outside"),
+        ("n_diverged", "diverges"),
+        ("n_out_of_budget", "out_of_budget"),
+        ("n_cannot_converge", "cannot_converge"),
+        ("n_stopped", "stopped_on_exit"),
+    ],
+)
+def test_each_outcome_has_its_colour_and_only_those_seen_are_listed(file_of, ax, count, outcome):
+    result = sgdphase.open(file_of("full")).sel(gamma=1, r=0.5, depth=2).transpose("eta", ...)
+    for name in ("converged", "converged_inside", "diverged", "out_of_budget", "cannot_converge"):
+        result[f"n_{name}"][:] = 0
+    result.n_converged_inside[:2] = result.n_converged[:2] = [[16], [8]]
+    result[count][1:] += 16 - result.n_converged[1:]
     sgdphase.plot_diagram(result, ax)
-    share = (result.n_converged_inside / 16).transpose("eta", "N")
-    np.testing.assert_array_equal(ax.collections[0].get_array(), share)
+    inside, other = (np.array(to_rgb(OUTCOME_COLOURS[o])) for o in ("converges_inside", outcome))
+    column = ax.collections[0].get_array()[:3, 0]
+    np.testing.assert_allclose(column, [inside, (inside + other) / 2, other])
+    listed = [name for name, label in OUTCOME_LABELS.items() if label in legend(ax)]
+    assert listed == ["converges_inside", outcome]
+
+
+def test_cells_that_more_budget_could_change_are_marked(file_of, ax):
+    result = sgdphase.open(file_of("full")).sel(gamma=1, r=0.5, depth=2)
+    result.phase[1:3, 4] = 6
+    sgdphase.plot_diagram(result, ax)
+    np.testing.assert_array_equal(
+        cells_under(ax, regions.OPEN, result, "N", "eta"), result.phase.T == 6
+    )
+
+
+def test_the_critical_eta_is_drawn_in_the_unit_of_its_axis(file_of, ax):
+    result = sgdphase.open(file_of("sharpness")).sel(gamma=1, r=0.5, depth=2)
+    expected = result.eta_critical * result.eta[-1] / result.eta_absolute[:, -1]
+    assert expected.notnull().any()
+    sgdphase.plot_diagram(result, ax)
     (critical,) = (line for line in ax.lines if "critical" in line.get_label())
-    np.testing.assert_allclose(critical.get_ydata(), result.eta_critical.where(lambda e: e > 0))
+    np.testing.assert_allclose(critical.get_ydata(), expected)
+    curve = sgdphase.plot_variable(result, "eta_critical", Figure().add_subplot())
+    np.testing.assert_allclose(curve.lines[0].get_ydata(), expected)
+    assert r"\lambda" in curve.get_ylabel()
+
+
+def test_paths_that_run_to_a_horizon_are_coloured_by_their_final_loss(file_of, ax):
+    result = sgdphase.open(file_of("horizon")).squeeze()
+    sgdphase.plot_diagram(result, ax)
+    np.testing.assert_array_equal(
+        ax.collections[0].get_array().filled(np.nan), result.final_loss_median.T
+    )
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["$1$", "$4$", "full"]
+    assert "most paths diverge" in legend(ax)
+    other = sgdphase.figure(result, colour="final_sharpness_q90")
+    assert other.axes[-1].get_ylabel() == "90% quantile of final sharpness"
 
 
 def test_unfinished_cells_are_marked_and_have_no_colour(partial_file, ax):
@@ -72,15 +165,17 @@ def test_unfinished_cells_are_marked_and_have_no_colour(partial_file, ax):
     sgdphase.plot_diagram(result, ax)
     last_column = np.tile([False, False, False, True], (11, 1))
     np.testing.assert_array_equal(cells_under(ax, regions.MISSING, result, "N", "eta"), last_column)
-    np.testing.assert_array_equal(ax.collections[0].get_array().mask, last_column)
-    assert not cells_under(ax, regions.PROVED, result, "N", "eta")[:, -1].any()
+    np.testing.assert_array_equal((ax.collections[0].get_array() == 1).all(axis=-1), last_column)
+    assert not cells_marked(ax, proofs.THEOREM_4, result, "N", "eta")[:, -1].any()
 
 
 def test_sgd_too_slow_to_run_is_not_shown_as_failing(file_of, ax):
-    result = sgdphase.open(file_of("sgd")).squeeze()
+    result = sgdphase.open(file_of("full")).sel(gamma=1, r=0.5, depth=2)
+    for count in (name for name in result if name.startswith("n_")):
+        result[count][:, 0] = 0
     sgdphase.plot_diagram(result, ax)
     assert cells_under(ax, regions.NOT_SIMULATED, result, "N", "eta")[0].all()
-    assert not cells_under(ax, regions.LOST, result, "N", "eta")[0].any()
+    assert (ax.collections[0].get_array()[0] == 1).all()
 
 
 def test_a_violation_is_marked(file_of, ax):
@@ -93,9 +188,9 @@ def test_a_violation_is_marked(file_of, ax):
 
 def test_every_variable_has_a_colour_wherever_it_has_a_value(partial_file):
     result = sgdphase.open(partial_file).load()
-    for name in sgdphase.result.variables(result):
+    for name in variables(result):
         colours = colouring([result], name)
-        values = sgdphase.result.read(result, name).values.ravel()
+        values = read(result, name).values.ravel()
         opacity = colours.colours(colours.norm(np.ma.masked_invalid(colours.within_reach(values))))
         np.testing.assert_array_equal(opacity[:, 3] == 0, np.isnan(values), name)
 

@@ -1,5 +1,6 @@
 """The HTML page, used in headless Chromium with the network off."""
 
+import os
 import shutil
 
 import h5py
@@ -88,7 +89,26 @@ def test_unfinished_cells_have_no_numbers_and_text_stays_text(visit, partial_fil
     assert not page.find_elements("tag name", "img")
 
 
-def test_a_trace_page_has_its_three_plots(visit, file_of):
+def test_keyword_axes_have_sliders_and_the_legend_covers_nothing(visit, file_of):
+    page = visit(file_of("axes"))
+    page.find_element("id", "at-paths_dynamics").send_keys(Keys.END)
+    numbers = numbers_under_pointer(page, 0.9, 0.1)
+    assert (numbers["paths_dynamics"], numbers["model_width"]) == ("sgd", "16")
+    legend, area = (page.find_element("css selector", c).rect for c in (".legend", ".nsewdrag"))
+    assert 0 < legend["y"] + legend["height"] <= area["y"] + 1
+    assert "random start" in page.find_element("id", "caption").text
+
+
+def test_a_table_in_latin_1_gets_its_page(visit, run_sweep, file_of, tmp_path):
+    table = tmp_path / os.fsdecode(b"mesur\xe9.csv")
+    table.write_bytes("température,load\n1,2\n2,4\n".encode("latin-1"))
+    sweep = file_of("full").with_name("sweep.ini").read_text().replace("spectrum = 0.25", "")
+    options = ("--data.law", "file", "--data.file", table, "--data.target", "load")
+    run_sweep(sweep, *options, "--paths.count", 0)
+    assert "mesur" in visit(tmp_path / "sweep0.h5").find_element("id", "caption").text
+
+
+def test_a_trace_page_has_its_plots(visit, file_of):
     legends = visit(file_of("trace")).find_elements("css selector", ".legendtext")
     assert {"f(w₀) exp(−θt)", "radius r", "(7) corrected"} <= {entry.text for entry in legends}
 

@@ -1,5 +1,6 @@
 """sgdphase-plot: the choices it makes, the files it writes and what it refuses."""
 
+import itertools
 import subprocess
 import sys
 
@@ -19,6 +20,24 @@ def test_the_default_is_eta_against_n_with_a_panel_for_each_depth(file_of):
     assert fig.axes[0].get_xlabel().endswith("$N$")
     assert fig.axes[0].get_ylabel().endswith(r"$\eta$")
     assert "$r = " in fig.get_suptitle()
+
+
+def test_a_figure_says_what_was_run(file_of):
+    fig = sgdphase.figure(sgdphase.open(file_of("axes")))
+    assert titles(fig) == ["SDE", "SGD"]
+    assert fig.axes[0].get_xlabel() == "width $q$"
+    for words in ("linear network", "random start", "sphere inputs", "$d = 4$", "3 seeds"):
+        assert words in fig.get_suptitle()
+    noisy = sgdphase.figure(sgdphase.open(file_of("horizon"))).get_suptitle()
+    for words in ("width $q = 4$", "SGD", r"label noise $\sigma = 0.1$", "horizon $200$ steps"):
+        assert words in noisy
+
+
+def test_titles_and_labels_can_be_set(file_of):
+    words = {"title": "", "xlabel": "$x$", "ylabel": "y", "panel_titles": ["(a)", "(b)"]}
+    fig = sgdphase.figure(sgdphase.open(file_of("full")), **words)
+    assert (fig.get_suptitle(), titles(fig)) == ("", ["(a)", "(b)"])
+    assert (fig.axes[0].get_xlabel(), fig.axes[0].get_ylabel()) == ("$x$", "y")
 
 
 def test_panels_over_two_axes(file_of):
@@ -55,6 +74,12 @@ def test_file_names_stay_text(copy_of, plot, tmp_path):
         "line --kind rate",
         "cell --variable f0",
         "trace",
+        "trace --width 3.25",
+        "full --panels r,depth --width 3.25",
+        "axes --width 3.25",
+        "axes --kind boundary -x dynamics --panels width --width 3.25",
+        "axes --kind curve --variable decay_rate -x seed --at dynamics=SGD",
+        "horizon --at batch=4,full",
     ],
 )
 def test_each_figure_fits_its_page(file_of, plot, tmp_path, monkeypatch, words):
@@ -63,10 +88,18 @@ def test_each_figure_fits_its_page(file_of, plot, tmp_path, monkeypatch, words):
     name, *options = words.split()
     plot(file_of(name), *options, "-o", tmp_path / "figure.png")
     (fig,) = figures
-    sgdphase.save(fig, tmp_path / "figure.png", dpi=100)
+    sgdphase.save(fig, tmp_path / "figure.png", dpi=fig.dpi)
     ink = fig.get_tightbbox()
     assert fig.bbox_inches.padded(0.02).contains(*ink.min)
     assert fig.bbox_inches.padded(0.02).contains(*ink.max)
+    texts = [*fig.texts, *fig.legends]
+    for ax in fig.axes:
+        assert ax.bbox.width / fig.dpi > 0.9 or ax.get_label() == "<colorbar>"
+        low, high = ax.get_xlim()
+        ticks = [t for t in ax.get_xticklabels() if low <= t.get_position()[0] <= high]
+        texts += [text for text in (ax.title, ax.xaxis.label, *ticks) if text.get_text()]
+    for first, second in itertools.combinations(texts, 2):
+        assert not first.get_window_extent().overlaps(second.get_window_extent()), (first, second)
 
 
 @pytest.mark.parametrize(("kind", "mark"), [("pdf", b"%PDF"), ("PNG", b"PNG"), ("svg", b"<svg")])
@@ -104,12 +137,17 @@ def test_a_process_draws_a_run_that_was_stopped_and_says_what_it_chose(
         ("--at N", "write N=A, N=A,B,C or N=A..B"),
         ("--at N=2 --at n=8", "names an axis twice"),
         ("--variable loss", "unknown variable 'loss'; the choices are share_inside,"),
-        ("--kind pie", "the choices are diagram, exit, rate"),
+        ("--kind pie", "the choices are diagram, boundary, curve, exit, rate"),
         ("--kind exit -y N", "has its own y axis"),
         ("-x N -y N", "must all be different"),
         ("--panels eta,N", "44 panels are more than 36"),
         ("--dpi 1e6", "--dpi: 1e+06 is not between"),
-        ("--colour red", "unrecognized arguments: --colour"),
+        ("--shade red", "unrecognized arguments: --shade"),
+        ("--colour red", "unknown variable 'red'"),
+        ("--kind curve", "a curve needs a variable"),
+        ("--kind boundary -x eta", "give x another axis"),
+        ("--panel-title one", "1 titles for 2 panels"),
+        (r"--title $\nonsense$", "not valid mathtext"),
         ("-o figure.jpg", "the choices are pdf, png, svg, html"),
         ("-o absent/figure.png", "there is no folder absent"),
         ("-o figure.html --kind exit", "a page shows maps of one file"),
@@ -137,7 +175,7 @@ def editing(edit):
         (lambda path: path.write_text("[grid]\n"), "not a result of sgdphase, or damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "or damaged"),
         (lambda path: h5py.File(path, "w").close(), "not one that sgdphase wrote"),
-        (editing(lambda file: file.attrs.modify("format_version", 2)), "version 2 is newer"),
+        (editing(lambda file: file.attrs.modify("format_version", 9)), "version 9 is newer"),
         (editing(lambda file: file.attrs.create("sweep", "?")), "stored sweep is unreadable"),
         (editing(lambda file: file.move("phase", "other")), "damaged: it lacks phase"),
         (editing(lambda file: file.move("p_sharp", "other")), "damaged: it lacks p_sharp"),

@@ -1,23 +1,33 @@
-"""Figures from the result files of sgdphase. Every number drawn is read from the file.
+"""Runs sweeps with the sgdphase program, opens their results and draws them.
 
-Each `plot_*` function draws one slice of a result on matplotlib axes and returns them. `figure`
-lays such slices out as `sgdphase-plot` does.
+`run`, `explain`, `plan` and `trace` drive the program. `open` and the figures need none. Each
+`plot_*` function draws one slice of a result on matplotlib axes and returns them, and `figure` lays
+such slices out as `sgdphase-plot` does.
 """
 
+from .boundary import plot_boundary
+from .commands import explain, plan, run, trace
 from .curves import plot_cell, plot_exit, plot_profile, plot_rate, plot_variable
+from .errors import InputError, ResultWarning
 from .figures import figure, save
 from .maps import plot_diagram, plot_map
 from .page import page
-from .result import InputError, open
+from .result_file import open
 from .style import STYLE
-from .trace import plot_distance, plot_loss, plot_tail
+from .trace_plots import plot_distance, plot_loss, plot_sharpness, plot_tail
+from .version import __version__
 
 __all__ = [
     "STYLE",
     "InputError",
+    "ResultWarning",
+    "__version__",
+    "explain",
     "figure",
     "open",
     "page",
+    "plan",
+    "plot_boundary",
     "plot_cell",
     "plot_diagram",
     "plot_distance",
@@ -26,7 +36,10 @@ __all__ = [
     "plot_map",
     "plot_profile",
     "plot_rate",
+    "plot_sharpness",
     "plot_tail",
     "plot_variable",
+    "run",
     "save",
+    "trace",
 ]

@@ -19,15 +19,16 @@ from matplotlib.colors import (
 from matplotlib.ticker import MaxNLocator
 
 from .labels import literal, variable_label
-from .result import SHARES, Array, flags, read
+from .result import Array, flags
 from .style import FLAG_COLOURS, GREY, SHARE_COLOURS, VALUE_COLOURS
+from .variables import PROBABILITIES, SHARES, read
 
-MOST_DECADES = 30  # p_sharp falls to 1e-300, which would leave one colour for all that matters.
-_PROBABILITIES = ("exit_probability", "exit_lower", "exit_upper")
+MAX_DECADES = 30  # p_sharp falls to 1e-300, which would leave one colour for all that matters.
 
 
 @dataclass(frozen=True)
 class Colouring:
+    variable: str
     label: str
     colours: Colormap
     norm: Normalize
@@ -51,7 +52,7 @@ class Colouring:
         bar = beside[0].figure.colorbar(
             ScalarMappable(self.norm, self.colours),
             ax=beside,
-            label="" if self.label == "phase" else self.label,
+            label="" if self.label in ("phase", "outcome") else self.label,
             extend=self.extend,
             aspect=aspect,
             pad=0.02,
@@ -73,27 +74,27 @@ def colouring(results: Sequence[xr.Dataset], name: str) -> Colouring:
     """One colouring that suits a variable in all the results."""
     label = variable_label(results[0], name)
     if name in SHARES:
-        return Colouring(label, SHARE_COLOURS, Normalize(0, 1))
-    if name in _PROBABILITIES:
-        return Colouring(label, SHARE_COLOURS.reversed(), Normalize(0, 1))
+        return Colouring(name, label, SHARE_COLOURS, Normalize(0, 1))
+    if name in PROBABILITIES:
+        return Colouring(name, label, SHARE_COLOURS.reversed(), Normalize(0, 1))
     values = np.concatenate([read(result, name).values.ravel() for result in results])
-    meanings = {value: meaning for meaning, value in flags(results[0][name]).items()}
+    meanings = {value: meaning for meaning, value in flags(read(results[0], name)).items()}
     if present := {value: meanings[value] for value in sorted(meanings) if value in values}:
-        return _categories(label, present)
+        return _categories(name, label, present)
     finite = values[np.isfinite(values)]
     norm = _norm(finite if finite.size else np.array([0.0, 1.0]))
     below, above = bool(np.any(values < norm.vmin)), bool(np.any(values > norm.vmax))
     colours = VALUE_COLOURS.with_extremes(under="black", over="#fffbe0")
     if below:
-        return Colouring(label, colours, norm, extend="both" if above else "min")
-    return Colouring(label, colours, norm, extend="max" if above else "neither")
+        return Colouring(name, label, colours, norm, extend="both" if above else "min")
+    return Colouring(name, label, colours, norm, extend="max" if above else "neither")
 
 
-def _categories(label: str, meanings: dict[int, str]) -> Colouring:
+def _categories(name: str, label: str, meanings: dict[int, str]) -> Colouring:
     names = {value: literal(meaning.replace("_", " ")) for value, meaning in meanings.items()}
     colours = ListedColormap([FLAG_COLOURS.get(meaning, GREY) for meaning in meanings.values()])
     boundaries = np.array([*names, max(names) + 1]) - 0.5
-    return Colouring(label, colours, BoundaryNorm(boundaries, len(names)), names)
+    return Colouring(name, label, colours, BoundaryNorm(boundaries, len(names)), names)
 
 
 def _norm(finite: Array) -> Normalize:
@@ -104,7 +105,7 @@ def _norm(finite: Array) -> Normalize:
     if sizes.max() < 100 * sizes.min():
         return Normalize(low, high)
     if low >= 0:
-        return LogNorm(max(sizes.min(), high * 10.0**-MOST_DECADES), high)
+        return LogNorm(max(sizes.min(), high * 10.0**-MAX_DECADES), high)
     return SymLogNorm(
         float(10 ** np.floor(np.log10(np.quantile(sizes, 0.05)))), vmin=low, vmax=high
     )

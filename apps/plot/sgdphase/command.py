@@ -1,18 +1,19 @@
 """The sgdphase-plot command."""
 
 import argparse
-import math
 import re
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from . import result
+from . import result_file
+from .errors import InputError, ResultWarning, choose
 from .figures import FORMATS, KINDS, figure, save
 from .page import page
-from .result import AXES, InputError, choose
-from .view import View, Wanted, axis_named, listed
+from .version import __version__
+from .view import View, Wanted, listed
 
 
 class _Parser(argparse.ArgumentParser):
@@ -24,16 +25,21 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="sgdphase-plot",
         description="Draws the phase diagram of a sweep, or the figure that fits the file.",
-        epilog=f"The axes are {', '.join(AXES)}.",
+        epilog="An axis is any of the file's, such as eta, depth, model_width or just width.",
     )
     add = parser.add_argument
     add("files", nargs="+", metavar="OUT.h5", help="a sweep or a trace; sweeps go side by side")
     add("-o", "--output", required=True, metavar="FIGURE", help="ends in .pdf, .png, .svg or .html")
     add("--kind", default="diagram", help=f"{', '.join(KINDS)} (default: diagram)")
     add("--variable", metavar="NAME", help="draw this variable instead of the diagram")
+    add("--colour", "--color", metavar="NAME", help="colour the diagram by this variable")
     add("-x", "--x", metavar="AXIS", help="the horizontal axis (default: N; eta for curves)")
     add("-y", "--y", metavar="AXIS", help="the vertical axis (default: eta)")
-    add("--panels", metavar="AXIS[,AXIS]", help="columns and rows, or none (default: depth)")
+    add(
+        "--panels",
+        metavar="AXIS[,AXIS]",
+        help="columns and rows, or none (default: depth, keywords)",
+    )
     add(
         "--at",
         action="append",
@@ -43,19 +49,23 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--width", type=float, metavar="INCHES", help="(default: 6.75, or 4.2 for one panel)")
     add("--dpi", type=float, default=300, help="of a PNG and of a map's cells (default: 300)")
+    add("--title", metavar="TEXT", help="replaces the line that says what was run; '' for none")
+    add("--xlabel", metavar="TEXT", help="replaces the horizontal axis's label")
+    add("--ylabel", metavar="TEXT", help="replaces the vertical axis's label")
+    add("--panel-title", action="append", metavar="TEXT", help="once a panel, in reading order")
+    add("--version", action="version", version=f"sgdphase-plot {__version__}")
     return parser
 
 
 def _wanted(text: str) -> tuple[str, Wanted]:
     name, _, values = text.partition("=")
-    axis = axis_named(name)
+    if ".." not in values:
+        return name, [value.strip() for value in values.split(",")]
     try:
-        if ".." in values:
-            low, high = values.split("..")
-            return axis, slice(float(low or 0), float(high or math.inf))
-        return axis, [float(value) for value in values.split(",")]
+        low, high = (float(end) if end else None for end in values.split(".."))
     except ValueError:
-        raise InputError(f"--at {text}: write {axis}=A, {axis}=A,B,C or {axis}=A..B") from None
+        raise InputError(f"--at {text}: write {name}=A, {name}=A,B,C or {name}=A..B") from None
+    return name, slice(low, high)
 
 
 def _fixed_axes(options: list[str]) -> dict[str, Wanted]:
@@ -83,29 +93,38 @@ def _draw(options: argparse.Namespace) -> None:
             raise InputError(f"--{name}: {value:g} is not between {low} and {high}")
     at = _fixed_axes(options.at)
 
-    results = [result.open(path) for path in options.files]
+    results = [result_file.open(path) for path in options.files]
     if output.exists() and any(map(output.samefile, options.files)):
         raise InputError(f"{output}: the figure would overwrite the result")
     choices = {"variable": options.variable, "x": options.x, "y": options.y, "at": at}
+    choices["title"] = options.title
     if kind == "html":
-        if len(results) > 1 or options.panels or options.kind != "diagram":
+        labels = (options.xlabel, options.ylabel, options.panel_title)
+        if len(results) > 1 or options.panels or options.kind != "diagram" or any(labels):
             raise InputError(
-                "a page shows maps of one file; --kind and --panels need .pdf/.png/.svg"
+                "a page shows maps of one file; --kind, --panels and labels need .pdf/.png/.svg"
             )
+        choices["variable"] = options.variable or options.colour
         output.write_text(page(results[0], **choices), encoding="utf-8")
         return
     panels = options.panels and [name for name in options.panels.split(",") if name != "none"]
-    fig = figure(
-        *results, kind=options.kind, panels=panels, width=options.width, report=_report, **choices
-    )
-    save(fig, output, options.dpi)
+    choices |= {name: getattr(options, name) for name in ("kind", "colour", "xlabel", "ylabel")}
+    choices |= {"panels": panels, "width": options.width, "panel_titles": options.panel_title}
+    save(figure(*results, report=_report, **choices), output, options.dpi)
+
+
+def _print_message(message: object, *_: object, **__: object) -> None:
+    print("sgdphase-plot:", " ".join(str(message).splitlines()), file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 with the figure written, or 2 with one line on standard error."""
     try:
-        _draw(_parser().parse_intermixed_args(arguments))
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", ResultWarning)
+            warnings.showwarning = _print_message
+            _draw(_parser().parse_intermixed_args(arguments))
     except (InputError, OSError) as error:
-        print("sgdphase-plot:", " ".join(str(error).splitlines()), file=sys.stderr)
+        _print_message(error)
         return 2
     return 0

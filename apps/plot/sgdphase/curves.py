@@ -1,160 +1,113 @@
 """Plots along one axis, and of a single cell."""
 
-import math
-from dataclasses import dataclass, replace
-from typing import Any
-
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from . import regions
+from . import proofs, regions
+from .caption import slice_shown
 from .colouring import Colouring, colouring
-from .labels import number, position, variable_label
-from .result import AXES, Array, Mask, choose, flags, has_paths, table, variables
-from .ruler import Ruler
-from .style import BLUE, GREEN, GREY, INK, SKY, VERMILION, Look, axes_or_current
+from .curve_axes import CurveAxes
+from .errors import choose
+from .labels import joined, number, variable_label
+from .maps import OUTCOME_LABELS
+from .result import flags, has_paths
+from .style import BLUE, GREEN, GREY, INK, OUTCOME_COLOURS, PURPLE, VERMILION, Look, axes_or_current
+from .variables import by_seed, limits_of, outcome_shares, pooling, read, table, variables
 from .view import make_view
 
-MOST_MARKERS = 80
+_OUTCOME_MARKERS = dict(zip(OUTCOME_LABELS, "osXD^Pv", strict=True))
 
 
-@dataclass(frozen=True)
-class _Curves:
-    """A slice that varies along one axis, and the axes that it is drawn on."""
-
-    result: xr.Dataset
-    ax: Axes
-    x: Ruler
-
-    def __getitem__(self, name: str) -> Array:
-        return table(self.result, name, self.x.axis)
-
-    @property
-    def stride(self) -> int:
-        """Markers on more points than this leaves would run together."""
-        return math.ceil(len(self.x.values) / MOST_MARKERS)
-
-    def line(self, values: Array, label: str, colour: str, **look: Any) -> None:
-        """η = 0 and values with no neighbour are drawn as dashes, which a line would not show."""
-        shown = np.isfinite(values) & ((values > 0) | (self.ax.get_yscale() != "log"))
-        if not shown.any():
-            return
-        joined = shown & (self.x.values >= self.x.gap)
-        alone = shown & ~(joined & (np.r_[False, joined[:-1]] | np.r_[joined[1:], False]))
-        look = {"color": colour, "markevery": self.stride, **look}
-        self.ax.plot(self.x.values, np.where(joined, values, np.nan), label=label, **look)
-        self.ax.plot(
-            self.x.values[alone],
-            values[alone],
-            **{"marker": "_", **look, "linestyle": "", "markevery": 1},
-        )
-
-    def points(self, names: tuple[str, str, str], where: Mask, label: str, **look: Any) -> None:
-        """An estimate with its lower and upper limits."""
-        shown = np.flatnonzero(where)[:: self.stride]
-        if shown.size:
-            estimate, lower, upper = (self[name][shown] for name in names)
-            errors = np.abs([estimate - lower, upper - estimate])
-            look = {"linestyle": "", "elinewidth": 0.7, "mew": 0.7, "zorder": 2.4, **look}
-            self.ax.errorbar(self.x.values[shown], estimate, errors, label=label, **look)
-
-    def enclosure(self, name: str, proved: str, symbol: str) -> None:
-        """The three values of θ or p."""
-        other = "lower" if proved == "upper" else "upper"
-        self.line(self[f"{name}_{proved}"], f"{proved} bound on {symbol}", GREEN)
-        look = {"linewidth": 0.6, "linestyle": (0, (5, 2))}
-        self.line(self[f"{name}_{other}"], f"{other} bound on {symbol}", INK, **look)
-        self.line(self[f"{name}_paper"], f"{symbol} by the paper’s lemmas", GREY, linestyle=":")
-
-    def spans(self, *shown: regions.Region) -> None:
-        for region in shown:
-            cells = region.cells(self.result, (self.x.axis,))[np.newaxis]
-            span = regions.outline(cells, self.x.edges, np.array([-0.1, 1.1]))
-            region.draw(self.ax, span, zorder=0.5, transform=self.ax.get_xaxis_transform())
-
-    def theory(self) -> None:
-        """Theorem 4's regions, faint enough to lie behind curves."""
-        faint: Look = {"colour": "#a9d3c1", "outline": 0.0, "fill": "#f0f8f4"}
-        self.spans(
-            replace(regions.PROVED, **faint),
-            replace(regions.PAPER, **faint),
-            replace(regions.UNDECIDED, colour="#d9a441", fill="#fbeccb"),
-            regions.NOT_SIMULATED,
-            regions.MISSING,
-        )
+def _draw_background(curves: CurveAxes) -> None:
+    proofs.draw_behind_curves(curves.ax, curves.result, curves.x)
+    curves.spans(regions.NOT_SIMULATED, regions.MISSING)
 
 
-def _curves(result: xr.Dataset, ax: Axes | None, x: str | None, variable: str = "phase") -> _Curves:
-    view = make_view(result, (x,), variable=variable)
-    ruler = Ruler(view.result, view.along[0] if view.along else "eta")
-    ax = axes_or_current(ax)
-    ruler.apply(ax, "x")
-    ax.set_title(position(view.result, view.fixed))
-    return _Curves(view.result, ax, ruler)
+def _draw_enclosure(curves: CurveAxes, name: str, proved: str, symbol: str) -> None:
+    """The three values of θ or p."""
+    other = "lower" if proved == "upper" else "upper"
+    curves.line(curves[f"{name}_{proved}"], f"{proved} bound on {symbol}", GREEN, marker=".")
+    look = {"linewidth": 0.6, "linestyle": (0, (5, 2))}
+    curves.line(curves[f"{name}_{other}"], f"{other} bound on {symbol}", INK, **look)
+    curves.line(curves[f"{name}_paper"], f"{symbol} by the paper’s lemmas", GREY, linestyle=":")
 
 
 def plot_profile(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) -> Axes:
-    """The phase diagram along one axis: the shares that converge, over Theorem 4's regions."""
-    curves = _curves(result, ax, x)
-    curves.theory()
-    look = {"marker": "s", "markerfacecolor": "white", "linestyle": "--", "linewidth": 0.8}
-    curves.line(curves["share_converged"], "converge anywhere", GREY, **look)
-    curves.line(
-        curves["share_inside"], "converge inside the ball", BLUE, marker="o", markersize=2.5
-    )
+    """The phase diagram along one axis: the share of each outcome, over what is proved."""
+    curves = CurveAxes.of(result, ax, x, "phase")
+    _draw_background(curves)
+    for outcome, share in outcome_shares(curves.result).items():
+        values = by_seed(share, curves.result, curves.x.axis).mean(axis=-1)
+        if np.any(values > 0):
+            fill = OUTCOME_COLOURS[outcome]
+            look: Look = {"marker": _OUTCOME_MARKERS[outcome], "mfc": fill, "mec": INK, "mew": 0.4}
+            colour = INK if outcome == "converges_inside" else fill
+            curves.line(values, OUTCOME_LABELS[outcome], colour, linewidth=0.9, **look)
     curves.ax.set(ylim=(-0.04, 1.04), ylabel="share of the paths")
-    return curves.ax
+    return curves.finish()
 
 
 def plot_exit(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) -> Axes:
-    """The observed exit probability with its 95% limits, beside the bounds p and p_sharp."""
-    curves = _curves(result, ax, x)
+    """The observed exit probability with its 95% limits, beside the proved bounds on it."""
+    curves = CurveAxes.of(result, ax, x, "phase", pool=False)
     ax = curves.ax
     ax.set(yscale="log", ylabel=variable_label(result, "exit_probability"))
     ax.yaxis.set_minor_locator(NullLocator())
-    curves.theory()
-    curves.enclosure("p", "upper", "$p$")
-    curves.line(curves["p_sharp"], variable_label(result, "p_sharp"), VERMILION, linestyle="-.")
-
-    counted = ("exit_probability", "exit_lower", "exit_upper")
-    share = curves["exit_probability"]
-    curves.points(counted, share > 0, "observed, with 95% limits", marker="o", ms=2.5, color=BLUE)
-    none = np.where(share == 0, curves["exit_upper"], np.nan)
-    look: Look = {"marker": "v", "linestyle": "", "mfc": "white", "mew": 0.7}
-    curves.line(none, "no exit seen: upper limit", BLUE, markevery=0.025, **look)
-    lowest = [curves[name] for name in ("exit_lower", "exit_upper", "p_lower")]
-    if "exit_rare" in result:
-        rare = ("exit_rare", "exit_rare_lower", "exit_rare_upper")
-        found, reliable = curves["exit_rare"] > 0, curves["exit_rare_reliable"] == 1
-        look = {"marker": "D", "markersize": 3.4, "color": INK, "zorder": 2.3}
-        curves.points(rare, found & reliable, "rare-event estimate", **look)
-        curves.points(rare, found & ~reliable, "rare-event estimate, unreliable", mfc="w", **look)
-        lowest.append(curves["exit_rare"])
-
     # p_sharp soon falls below anything observed, so it is left to run off the bottom.
-    values = np.concatenate([*lowest, [1e-2]])
+    lowest = [n for n in ("exit_lower", "exit_upper", "p_lower", "exit_rare") if n in result]
+    values = np.concatenate([*(curves[name] for name in lowest), [1e-2]])
     bottom = values[values > 0].min() / 30
     ax.set_ylim(bottom, min(bottom**-0.06, 5))
-    return ax
+
+    _draw_background(curves)
+    _draw_enclosure(curves, "p", "upper", "$p$")
+    curves.line(curves["p_sharp"], variable_label(result, "p_sharp"), VERMILION, linestyle="-.")
+    if "p_sgd" in result and np.any(curves["p_sgd"] < 1):
+        curves.line(curves["p_sgd"], variable_label(result, "p_sgd"), PURPLE, dashes=(4, 1))
+    _draw_exits(curves)
+    return curves.finish()
+
+
+def _draw_exits(curves: CurveAxes) -> None:
+    share = curves["exit_probability"]
+    point: Look = {"linestyle": "", "mew": 0.7, "zorder": 2.4}
+    curves.line(share, "observed, with 95% limits", BLUE, marker="o", markersize=2.5, **point)
+    curves.limits("exit_lower", "exit_upper", share > 0, BLUE)
+    none = np.where(share == 0, curves["exit_upper"], np.nan)
+    curves.line(none, "no exit seen: upper limit", BLUE, marker="v", mfc="white", **point)
+    if "n_open" in curves.result:
+        at_most = np.where(curves["share_open"] > 0, share + curves["share_open"], np.nan)
+        fill = OUTCOME_COLOURS["out_of_budget"]
+        curves.line(at_most, "if every open path exits", INK, marker="^", mfc=fill, **point)
+    if "exit_rare" in curves.result:
+        rare, reliable = curves["exit_rare"], curves["exit_rare_reliable"] == 1
+        point |= {"marker": "D", "markersize": 3.4, "zorder": 2.3}
+        curves.line(np.where(reliable, rare, np.nan), "rare-event estimate", INK, **point)
+        label = "rare-event estimate, unreliable"
+        curves.line(np.where(reliable, np.nan, rare), label, INK, mfc="white", **point)
+        curves.limits("exit_rare_lower", "exit_rare_upper", rare > 0, INK)
 
 
 def plot_rate(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) -> Axes:
     """The observed decay rate of f beside θ, the rate that Theorem 4 guarantees."""
-    curves = _curves(result, ax, x)
+    curves = CurveAxes.of(result, ax, x, "phase", pool=False)
     ax = curves.ax
-    rates = np.concatenate([curves["decay_rate"], curves["theta_upper"], curves["theta_paper"]])
+    shown = [n for n in ("decay_rate", "final_rate", "theta_upper", "theta_paper") if n in result]
+    rates = np.concatenate([curves[name] for name in shown])
     rates = rates[np.isfinite(rates) & (rates > 0)]
     wide = curves.x.axis != "eta" and rates.size > 0 and rates.max() > 30 * rates.min()
     ax.set(yscale="log" if wide else "linear", ylabel=variable_label(result, "decay_rate"))
-    curves.theory()
-    curves.enclosure("theta", "lower", r"$\theta$")
-    look = {"marker": "o", "markersize": 2.5, "linewidth": 0.6}
-    curves.line(curves["decay_rate"], "observed, on paths that converge", BLUE, **look)
+    _draw_background(curves)
+    _draw_enclosure(curves, "theta", "lower", r"$\theta$")
+    look = {"markersize": 2.5, "linewidth": 0.6}
+    curves.line(curves["decay_rate"], "observed, on paths that converge", BLUE, marker="o", **look)
+    if "final_rate" in result:
+        curves.line(curves["final_rate"], "observed late in them", VERMILION, marker="s", **look)
     if rates.size and not wide:
         ax.set_ylim(0, 1.08 * rates.max())
-    return ax
+    return curves.finish()
 
 
 def plot_variable(
@@ -165,55 +118,74 @@ def plot_variable(
     x: str | None = None,
     colours: Colouring | None = None,
 ) -> Axes:
-    """Any variable along one axis, on the scale of `colours` if given."""
+    """Any variable along one axis, with its limits, on the scale of `colours` if given.
+
+    Seeds are pooled, and a band shows their range.
+    """
     variable = choose("variable", variable, variables(result))
-    curves = _curves(result, ax, x, variable)
+    curves = CurveAxes.of(result, ax, x, variable)
     colours = colours or colouring([curves.result], variable)
-    curves.ax.set(ylabel=colours.label, yscale=colours.scale)
+    values = curves[variable]
+    # A power law shows only if both axes are logarithmic.
+    power_law = curves.x.logarithmic and variable.startswith("eta_") and np.any(values > 0)
+    curves.ax.set(ylabel=colours.label, yscale="log" if power_law else colours.scale)
     curves.spans(regions.MISSING)
-    curves.line(curves[variable], "", BLUE, marker="o", linestyle="" if colours.names else "-")
     if colours.names:
+        curves.line(values, "", BLUE, marker="o", linestyle="")
         curves.ax.set_yticks(list(colours.names), list(colours.names.values()))
-    return curves.ax
+        return curves.ax
+    limits = limits_of(result, variable)
+    curves.fit(variable, *(limits or ())[:2])
+    stored = read(curves.result, variable)
+    pooled = f"{pooling(variable, stored)[0]} over the seeds" if stored.size > values.size else ""
+    curves.line(values, pooled, BLUE, marker="o")
+    curves.seed_band(variable, BLUE)
+    if limits:
+        curves.limits(limits[0], limits[1], ~np.isnan(values), BLUE, limits[2])
+    return curves.finish()
 
 
 def plot_cell(result: xr.Dataset, ax: Axes | None = None) -> Axes:
     """One cell: how its paths ended, and its exit probability beside the bounds on it."""
-    cell = make_view(result, ()).result
+    view = make_view(result, (), pool=False)
+    cell = view.result
     ax = axes_or_current(ax)
 
     def value(name: str) -> float:
-        return float(table(cell, name))
+        return float(table(cell, name)) if name in variables(cell) else np.nan
 
-    paths = value("n_paths") or np.nan
-    outside = value("n_converged") - value("n_converged_inside")
-    observed = {
-        "converge inside the ball": value("share_inside"),
-        "converge outside it": outside / paths,
-        "diverge": value("n_diverged") / paths,
-        "run out of budget": value("n_unconverged") / paths,
-        "stopped on exit": value("n_stopped") / paths or np.nan,
-        "exit the ball": value("exit_probability"),
-        "exit, rare-event estimate": value("exit_rare") if "exit_rare" in cell else np.nan,
+    rows = {
+        OUTCOME_LABELS[outcome]: (share.item(), OUTCOME_COLOURS[outcome])
+        for outcome, share in outcome_shares(cell).items()
+        if share.item() > 0
+    }
+    rows |= {
+        "exit the ball": (value("exit_probability"), "#cfe3f3"),
+        "open: may still exit": (value("share_open") or np.nan, OUTCOME_COLOURS["out_of_budget"]),
+        "exit, rare-event estimate": (value("exit_rare"), "#cfe3f3"),
     }
     bounds = {
-        r"bound $p_{\mathrm{sharp}}$": value("p_sharp"),
-        "bound $p$": value("p_upper"),
-        "$p$ by the paper’s lemmas": value("p_paper"),
+        r"bound $p_{\mathrm{SGD}}$ for SGD": "p_sgd",
+        r"bound $p_{\mathrm{sharp}}$": "p_sharp",
+        "bound $p$": "p_upper",
+        "$p$ by the paper’s lemmas": "p_paper",
     }
-    for rows, colour in ((observed if has_paths(cell) else {}, SKY), (bounds, "#cde8dc")):
-        for label, share in rows.items():
-            if not np.isnan(share):
-                text = f"${number(share, digits=3)}$"
-                if label == "exit the ball":
-                    limits = (number(value(f"exit_{end}"), digits=3) for end in ("lower", "upper"))
-                    text += f",  95% limits $[{', '.join(limits)}]$"
-                ax.barh(label, min(share, 1), color=colour, height=0.7)
-                ax.annotate(text, (0.015, label), va="center", fontsize="small")
+    rows = rows if has_paths(cell) else {}
+    rows |= {label: (value(name), "#cde8dc") for label, name in bounds.items()}
+    box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.8}
+    for label, (share, colour) in rows.items():
+        if not np.isnan(share):
+            text = f"${number(share, digits=3)}$"
+            if label == "exit the ball":
+                limits = (number(value(f"exit_{end}"), digits=3) for end in ("lower", "upper"))
+                text += f",  95% limits $[{', '.join(limits)}]$"
+            ax.barh(label, min(share, 1), color=colour, ec=GREY, lw=0.3, height=0.7)
+            ax.annotate(text, (0.015, label), va="center", fontsize="small", bbox=box)
 
     verdicts = {code: meaning for meaning, code in flags(cell["theorem4"]).items()}
     verdict = verdicts[cell["theorem4"].item()].replace("_", " ")
-    ax.set(xlim=(0, 1), xlabel=f"probability (Theorem 4: {verdict})", title=position(cell, AXES))
+    title = joined(slice_shown(view))
+    ax.set(xlim=(0, 1), xlabel=f"probability (Theorem 4: {verdict})", title=title)
     ax.tick_params(axis="y", length=0)
     ax.yaxis.set_inverted(True)
     return ax

@@ -1,4 +1,4 @@
-"""Whole figures: panels, shared labels, one colour bar and one legend."""
+"""Whole figures: which plot each panel gets, and what the titles say."""
 
 import io
 import math
@@ -8,33 +8,25 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
 
-from . import curves, maps, trace
+from . import caption, curves, layout, maps, trace_plots
+from .boundary import plot_boundary
 from .colouring import Colouring, colouring
-from .labels import literal, number, position
-from .regions import LEGEND_ORDER
-from .result import (
-    AXES,
-    InputError,
-    choose,
-    file_name,
-    has_paths,
-    is_trace,
-    setting,
-    variables,
-)
-from .style import INK, PAGE_WIDTH, STYLE, Look
+from .errors import InputError, choose
+from .labels import joined, literal, position
+from .result import axes_of, file_name, has_paths, is_trace, setting
+from .style import COMPACT, INK, PAGE_WIDTH, STYLE, Look
+from .variables import variables
 from .view import View, Wanted, make_view, select
 
-KINDS = ("diagram", "exit", "rate")
-MOST_COLUMNS = 5
+KINDS = ("diagram", "boundary", "curve", "exit", "rate")
 
 # The formats, each with the metadata that would make two runs differ left out.
 FORMATS: dict[str, dict[str, None]] = {
@@ -45,20 +37,59 @@ FORMATS: dict[str, dict[str, None]] = {
 
 
 @dataclass(frozen=True)
+class _Text:
+    """What the user has set in place of the figure's own words."""
+
+    title: str | None
+    xlabel: str | None
+    ylabel: str | None
+    panel_titles: Sequence[str] | None
+
+    def __post_init__(self) -> None:
+        for text in filter(
+            None, (self.title, self.xlabel, self.ylabel, *(self.panel_titles or ()))
+        ):
+            for line in text.splitlines():
+                try:
+                    MathTextParser("path").parse(line if line.count("$") % 2 == 0 else "")
+                except ValueError:
+                    raise InputError(
+                        f"{line!r} is not valid mathtext between its $ signs"
+                    ) from None
+
+    def apply(self, fig: Figure, axes: Sequence[Axes], phrases: Sequence[str]) -> None:
+        for ax in axes:
+            for side, label in (("xlabel", self.xlabel), ("ylabel", self.ylabel)):
+                ax.set(**({} if label is None else {side: label}))
+        if self.panel_titles is not None:
+            if len(self.panel_titles) != len(axes):
+                raise InputError(f"{len(self.panel_titles)} titles for {len(axes)} panels")
+            for ax, title in zip(axes, self.panel_titles, strict=True):
+                ax.set_title(title)
+        own = layout.wrapped(fig, phrases, fig.get_figwidth() - 0.1)
+        layout.set_title(fig, own if self.title is None else self.title)
+
+
+@dataclass(frozen=True)
 class _Panel:
     result: xr.Dataset
-    title: str
+    title: list[str]
 
 
 def figure(
     *results: xr.Dataset,
     kind: str = "diagram",
     variable: str | None = None,
+    colour: str | None = None,
     x: str | None = None,
     y: str | None = None,
-    panels: Sequence[str] | None = None,
+    panels: str | Sequence[str] | None = None,
     at: Mapping[str, Wanted] | None = None,
     width: float | None = None,
+    title: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    panel_titles: Sequence[str] | None = None,
     report: Callable[[View], None] = lambda view: None,
 ) -> Figure:
     """The figure that `sgdphase-plot` draws; its options have the same names.
@@ -66,182 +97,168 @@ def figure(
     Several sweeps are drawn side by side. `report` is told which slice is shown.
     """
     kind = choose("kind", kind, KINDS)
+    text = _Text(title, xlabel, ylabel, panel_titles)
+    style = STYLE | (COMPACT if width and width < 4 else {})
+    if not results or not all(isinstance(result, xr.Dataset) for result in results):
+        raise InputError("a figure takes results, as sgdphase.run and sgdphase.open return them")
     if any(map(is_trace, results)):
-        if len(results) > 1 or kind != "diagram" or variable or x or y or panels or at:
+        if len(results) > 1 or kind != "diagram" or variable or colour or x or y or panels or at:
             raise InputError("a trace is drawn by itself, and has no axes or variables to choose")
-        return _trace_figure(results[0], width)
-    if kind != "diagram" and (variable or y):
-        raise InputError(f"the {kind} figure has its own y axis; give it no y and no variable")
-    for result in results if variable else ():
-        variable = choose("variable", str(variable), variables(result))
+        with mpl.rc_context(style):
+            return _trace_figure(results[0], width, text)
+    _check_request(kind, variable, colour, y)
+    for result in results:
+        variable, colour = (
+            n and choose("variable", n, variables(result)) for n in (variable, colour)
+        )
 
-    at = at or {}
-    wanted = (x, y) if kind == "diagram" else (x,)
-    view = make_view(results[0], wanted, panels, at, variable or "phase")
+    view_of = partial(
+        make_view,
+        results[0],
+        (x, y) if kind == "diagram" else (x,),
+        [panels] if isinstance(panels, str) else panels,
+        variable=variable or ("eta_critical" if kind == "boundary" else "phase"),
+        pool=kind not in ("exit", "rate"),
+    )
+    view = view_of(at=at)
+    results = tuple(select(result, at or {}) for result in results)
     if len(results) > 1:
-        shared = _shared_values([select(result, at) for result in results], view.along)
-        view = make_view(results[0], wanted, panels, {**at, **shared}, variable or "phase")
+        view = view_of(at=_shared_values(results, view.along))
+    slices = [_same_slice(result, view) for result in results]
+    if kind == "diagram" and not variable and len(view.along) == 2:
+        colour = colour or maps.default_colour(slices[0])
+    elif colour:
+        raise InputError("only a diagram over two axes takes a colour; give a curve a variable")
+    shade = variable or (colour if colour != "outcome" else None)
+    colours = colouring(slices, shade) if shade else None
+    draw = _plot_for(view, kind, variable, any(map(has_paths, slices)), colours)
+    with mpl.rc_context(style):
+        fig = _sweep_figure(slices, view, draw, colours, width, text)
     report(view)
-    with mpl.rc_context(STYLE):
-        slices = [_same_slice(result, view, at) for result in results]
-        return _sweep_figure(slices, view, kind, variable, width)
-
-
-def _sweep_figure(
-    slices: list[xr.Dataset], view: View, kind: str, variable: str | None, width: float | None
-) -> Figure:
-    paths, is_map = any(map(has_paths, slices)), len(view.along) == 2
-    colours = colouring(slices, variable or "share_inside")
-    draw = _plot_for(view, kind, variable, paths, colours)
-    names = _sweep_names(slices)
-    panels = _panels(slices, names, view.panels)
-    columns = _column_count(view, len(panels))
-
-    fig = _empty_figure(len(panels), columns, width)
-    axes = list(fig.axes)
-    for panel, ax in zip(panels, axes, strict=True):
-        draw(panel.result, ax=ax).set_title(panel.title)
-    if is_map and (variable or paths):
-        colours.add_key(axes, aspect=22 * math.ceil(len(axes) / columns))
-    if is_map and not variable:
-        # The first sweep's boundary is repeated on the others, where a small shift then shows.
-        count = len(panels) // len(slices)
-        label = rf"critical $\eta$ of {names[0]}"
-        look: Look = {"color": "white", "halo": INK, "dashes": (3, 2), "label": label}
-        for ax, first in zip(axes[count:], cycle(panels[:count])):
-            maps.draw_critical_line(ax, first.result, view.along[0], view.along[1], **look)
-    if not is_map and (variable or kind == "exit"):
-        filled = [ax for ax in axes if np.isfinite(ax.dataLim.y0)]
-        limits = np.array([ax.get_ylim() for ax in filled or axes])
-        for ax in axes:
-            ax.set_ylim(limits.min(), limits.max())
-    _keep_outer_labels(axes, columns)
-    _add_legend(fig, axes)
-    if len(panels) == 1 and not view.panels:
-        axes[0].set_title(position(view.result, view.fixed))
-    elif view.fixed:
-        fig.suptitle(position(view.result, view.fixed))
     return fig
 
 
+def _check_request(kind: str, variable: str | None, colour: str | None, y: str | None) -> None:
+    if kind == "curve" and not variable:
+        raise InputError("a curve needs a variable")
+    if kind != "diagram" and (y or (variable and kind != "curve")):
+        refused = "y" if kind == "curve" else "y and no variable"
+        raise InputError(f"the {kind} figure has its own y axis; give it no {refused}")
+    if variable and colour:
+        raise InputError("give a variable, drawn by itself, or the colour of a diagram, not both")
+
+
 def _plot_for(
-    view: View, kind: str, variable: str | None, paths: bool, colours: Colouring
-) -> Callable[..., Axes]:
-    axes: dict[str, Any] = dict(zip("xy", view.along, strict=False))
+    view: View, kind: str, variable: str | None, paths: bool, colours: Colouring | None
+) -> partial[Axes]:
+    x, y = (*view.along, None, None)[:2]
+    if variable and y:
+        return partial(maps.plot_map, variable=variable, colours=colours, x=x, y=y)
     if variable:
-        plot = maps.plot_map if len(axes) == 2 else curves.plot_variable
-        return partial(plot, variable=variable, colours=colours, **axes)
-    if len(axes) == 2:
-        return partial(maps.plot_diagram, colours=colours, **axes)
-    if kind == "rate":
-        return partial(curves.plot_rate, **axes)
-    if kind == "diagram" and not axes:
-        return curves.plot_cell
-    return partial(curves.plot_profile if kind == "diagram" and paths else curves.plot_exit, **axes)
+        return partial(curves.plot_variable, variable=variable, colours=colours, x=x)
+    if y:
+        return partial(maps.plot_diagram, colour="outcome", colours=colours, x=x, y=y)
+    if kind == "diagram" and not x:
+        return partial(curves.plot_cell)
+    profile = curves.plot_profile if paths else curves.plot_exit
+    plots = {"boundary": plot_boundary, "exit": curves.plot_exit, "rate": curves.plot_rate}
+    return partial(plots.get(kind, profile), x=x)
+
+
+def _sweep_figure(
+    slices: list[xr.Dataset],
+    view: View,
+    draw: partial[Axes],
+    colours: Colouring | None,
+    width: float | None,
+    text: _Text,
+) -> Figure:
+    shared, own = caption.shared_and_own(slices)
+    if len({joined(phrases) for phrases in own}) < len(own):
+        own = [[literal(file_name(result))] for result in slices]
+    panels = _panels(slices, own, view.panels)
+    series = view.result.sizes[view.panels[0]] if view.panels else 1
+    order, columns = layout.arrangement(len(panels), series, width)
+
+    fig = layout.empty_figure(len(panels), columns, width)
+    axes = list(fig.axes)
+    axes_of_panel = [axes[order.index(index)] for index in range(len(panels))]
+    for panel, ax in zip(panels, axes_of_panel, strict=True):
+        draw(panel.result, ax=ax)
+    layout.set_panel_titles(fig, axes_of_panel, [panel.title for panel in panels], columns)
+    if colours and len(view.along) == 2:
+        colours.add_key(axes, aspect=22 * math.ceil(len(axes) / columns))
+    if draw.func is maps.plot_diagram:
+        # The first sweep's boundary is repeated on the others, where a small shift then shows.
+        count = len(panels) // len(slices)
+        look: Look = {"color": "white", "dashes": (3, 2)}
+        look["label"] = rf"critical $\eta$ of {joined(own[0])}"
+        for ax, first in zip(axes_of_panel[count:], cycle(panels[:count])):
+            x, y = view.along
+            maps.draw_boundary_line(ax, first.result, "eta_critical", x, y, INK, **look)
+    if draw.func in (curves.plot_variable, curves.plot_exit, plot_boundary):
+        _share_y_limits(axes)
+    text.apply(fig, axes, shared + caption.slice_shown(view))
+    layout.keep_outer_labels(fig, axes, columns)
+    layout.add_legend(fig, axes)
+    return fig
+
+
+def _share_y_limits(axes: Sequence[Axes]) -> None:
+    filled = [ax for ax in axes if np.isfinite(ax.dataLim.y0)] or axes
+    if len({ax.get_yscale() for ax in axes}) == 1:
+        limits = np.array([ax.get_ylim() for ax in filled])
+        for ax in axes:
+            ax.set_ylim(limits.min(), limits.max())
 
 
 def _shared_values(results: Sequence[xr.Dataset], along: tuple[str, ...]) -> dict[str, Wanted]:
     """Off the axes that are drawn, sweeps are compared at values that they all have."""
-    shared: dict[str, Wanted] = {}
-    for axis in set(AXES) - set(along):
-        if common := set.intersection(*(set(result[axis].values) for result in results)):
-            shared[axis] = sorted(common)
     for unit in ("grid.eta_unit", "grid.r_unit"):
         if len({setting(result, unit) for result in results}) > 1:
             raise InputError(f"the files differ in {unit}, so they cannot share axes")
+    if len({tuple(axes_of(result)) for result in results}) > 1:
+        listing = "; ".join(f"{file_name(r)} has {', '.join(axes_of(r))}" for r in results)
+        raise InputError(f"the files differ in their axes: {listing}")
+    shared: dict[str, Wanted] = {}
+    for axis in axes_of(results[0]):
+        values = [set(result[axis].values.tolist()) for result in results]
+        common = set() if axis in along else set.intersection(*values)
+        shared[axis] = sorted(common or values[0])
     return shared
 
 
-def _same_slice(result: xr.Dataset, view: View, at: Mapping[str, Wanted]) -> xr.Dataset:
-    off_plot = {axis: view.result[axis].values.tolist() for axis in (*view.fixed, *view.panels)}
+def _same_slice(result: xr.Dataset, view: View) -> xr.Dataset:
+    off_plot = (*view.fixed, *view.panels, *view.pooled)
     try:
-        return select(select(result, at), off_plot)
+        return select(result, {axis: view.result[axis].values.tolist() for axis in off_plot})
     except InputError as error:
         raise InputError(f"{file_name(result)}: {error}") from error
 
 
-def _sweep_names(results: Sequence[xr.Dataset]) -> list[str]:
-    """SDE and SGD where that tells the sweeps apart, and otherwise the names of their files."""
-    names = [setting(result, "paths.dynamics").upper() for result in results]
-    return names if len(set(names)) == len(names) else [literal(file_name(r)) for r in results]
-
-
-def _panels(results: list[xr.Dataset], names: list[str], axes: tuple[str, ...]) -> list[_Panel]:
-    """In reading order: the first panel axis runs fastest, then the second, then the files."""
+def _panels(
+    results: list[xr.Dataset], names: list[list[str]], axes: tuple[str, ...]
+) -> list[_Panel]:
+    """The first panel axis runs fastest, then the second, then the files."""
     panels = []
     for result, name in zip(results, names, strict=True):
         for index in np.ndindex(*(result.sizes[axis] for axis in reversed(axes))):
             part = result.isel({axis: [i] for axis, i in zip(reversed(axes), index, strict=True)})
-            title = [name if len(results) > 1 else "", position(part, axes)]
-            panels.append(_Panel(part, ",  ".join(filter(None, title))))
+            panels.append(_Panel(part, name + position(part, axes)))
     return panels
 
 
-def _column_count(view: View, panels: int) -> int:
-    """A single series of panels wraps into rows of even length."""
-    columns = view.result.sizes[view.panels[0]] if view.panels else 1
-    if 1 < columns < panels:
-        return columns
-    return math.ceil(panels / math.ceil(panels / MOST_COLUMNS))
-
-
-def _empty_figure(panels: int, columns: int, width: float | None) -> Figure:
-    rows = math.ceil(panels / columns)
-    width = width or (4.2 if columns == 1 else max(PAGE_WIDTH, 1.3 * columns))
-    panel_height = min(max(1.1 * (width - 1.2) / columns, 1.4), 2.5 if rows == 1 else 1.8)
-    fig = Figure((width, rows * (panel_height + 0.25) + 0.6), layout="constrained")
-    for index in range(panels):
-        fig.add_subplot(rows, columns, index + 1)
+def _trace_figure(trace: xr.Dataset, width: float | None, text: _Text) -> Figure:
+    plots = [trace_plots.plot_loss, trace_plots.plot_distance, trace_plots.plot_tail]
+    if trace_plots.has_sharpness(trace):
+        plots.append(trace_plots.plot_sharpness)
+    width = width or PAGE_WIDTH
+    columns = 1 if width < 4 else 2 if len(plots) == 4 else 3
+    fig = layout.empty_figure(len(plots), columns, width)
+    axes = [plot(trace, ax) for plot, ax in zip(plots, fig.axes, strict=True)]
+    text.apply(fig, axes, caption.what_was_run(trace) + caption.traced_cell(trace))
+    layout.add_legend(fig, axes)
     return fig
-
-
-def _keep_outer_labels(drawn: Sequence[Axes], columns: int) -> None:
-    same_x = len({(ax.get_xlim(), ax.get_xscale()) for ax in drawn}) == 1
-    same_y = len({(ax.get_ylim(), ax.get_yscale()) for ax in drawn}) == 1
-    for index, ax in enumerate(drawn):
-        if index + columns < len(drawn):
-            ax.set_xlabel("")
-            ax.tick_params(labelbottom=not same_x)
-        if index % columns:
-            ax.set_ylabel("")
-            ax.tick_params(labelleft=not same_y)
-
-
-def _trace_figure(result: xr.Dataset, width: float | None) -> Figure:
-    with mpl.rc_context(STYLE):
-        fig = Figure((width or PAGE_WIDTH, 2.4), layout="constrained")
-        plots = (trace.plot_loss, trace.plot_distance, trace.plot_tail)
-        _add_legend(
-            fig, [plot(result, fig.add_subplot(1, 3, i)) for i, plot in enumerate(plots, 1)]
-        )
-        eta, r = (number(float(result[name])) for name in ("eta_absolute", "r_absolute"))
-        fig.suptitle(rf"$\eta = {eta}$,  $r = {r}$,  {position(result, ('N', 'gamma', 'depth'))}")
-        return fig
-
-
-def _add_legend(fig: Figure, axes: Sequence[Axes]) -> None:
-    """One legend under the panels, in as many columns as fit. The figure grows to hold it."""
-    entries = {
-        label: handle
-        for ax in axes
-        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
-    }
-    if not entries:
-        return
-    labels = [label for label in LEGEND_ORDER if label in entries]
-    labels += [label for label in entries if label not in labels]
-    for lines in range(1, len(labels) + 1):
-        legend = fig.legend(
-            [entries[label] for label in labels],
-            labels,
-            loc="outside lower center",
-            ncols=math.ceil(len(labels) / lines),
-        )
-        box = legend.get_window_extent()
-        if box.width / fig.dpi < fig.get_figwidth() - 0.1 or lines == len(labels):
-            fig.set_figheight(fig.get_figheight() + box.height / fig.dpi)
-            return
-        legend.remove()
 
 
 def save(fig: Figure, path: str | os.PathLike[str], dpi: float | None = None) -> None:

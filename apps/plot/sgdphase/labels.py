@@ -1,23 +1,51 @@
 """Mathematical names for axes, variables and numbers."""
 
+import math
+import re
 import textwrap
 from collections.abc import Iterable
 
 import xarray as xr
 
-from .result import setting
+from .result import is_keyword, key_of, setting
+from .variables import eta_is_relative
 
-_SYMBOLS = {"eta": r"\eta", "r": "r", "N": "N", "gamma": r"\gamma", "depth": "L"}
+# Any other axis is labelled from the file.
+_AXES = {
+    "eta": ("learning rate", r"\eta"),
+    "r": ("radius", "r"),
+    "N": ("last-layer scale", "N"),
+    "gamma": ("hidden-layer scale", r"\gamma"),
+    "depth": ("depth", "L"),
+    "model_width": ("width", "q"),
+    "data_dim": ("input dimension", "d"),
+    "data_samples": ("samples", "n"),
+    "data_noise": ("label noise", r"\sigma"),
+    "paths_batch": ("batch size", "m"),
+    "paths_momentum": ("momentum", "b"),
+}
 _SCALED_SYMBOLS = {
     ("eta", "sharpness"): r"\eta\,\lambda_{\max}",
     ("r", "gamma"): r"r/\gamma",
+    ("r", "best"): r"r/r_{\mathrm{best}}",
 }
-_NOUNS = {
-    "eta": "learning rate",
-    "r": "radius",
-    "N": "last-layer scale",
-    "gamma": "hidden-layer scale",
-    "depth": "depth",
+_KNOWN_BY_SYMBOL = ("eta", "r", "N", "gamma", "data_dim")
+_WORDS = {
+    "sde": "SDE",
+    "sgd": "SGD",
+    "relu": "ReLU",
+    "lecun": "LeCun",
+    **{name: name.title() for name in ("xavier", "he", "gaussian", "rademacher")},
+}
+_LETTERS = {
+    **{r"\eta": "η", r"\gamma": "γ", r"\sigma": "σ", r"\lambda": "λ"},
+    **{r"\times": "×", r"\infty": "∞", r"\,": " "},
+}
+_KEYWORD_FORMS = {
+    "paths.dynamics": "{}",
+    "model.kind": "{} network",
+    "model.init": "{} start",
+    "data.law": "{} inputs",
 }
 _QUANTITIES = {
     "A_min": r"$A_{\min}$",
@@ -29,20 +57,39 @@ _QUANTITIES = {
     "eta_critical": r"critical $\eta$",
 }
 _SIDES = {"lower": "lower bound on {}", "upper": "upper bound on {}", "paper": "{} by Lemmas 8–10"}
+_MEASURES = ("final_loss", "final_sharpness", "convergence_time", "exit_time")
+_STATISTICS = {
+    "mean": "mean",
+    "median": "median",
+    "q10": "10% quantile of",
+    "q90": "90% quantile of",
+}
 _VARIABLES = {
     **{
         f"{name}_{side}": form.format(symbol)
         for name, symbol in _QUANTITIES.items()
         for side, form in _SIDES.items()
     },
+    **{
+        f"{name}_{statistic}": f"{words} {name.replace('_', ' ')}"
+        for name in _MEASURES
+        for statistic, words in _STATISTICS.items()
+    },
     "eta_critical": r"observed critical $\eta$",
+    "eta_convergence": r"$\eta$ at which half converge",
+    "eta_max_sgd": r"largest $\eta$ proved for SGD",
     "share_inside": "share converging inside the ball",
     "share_converged": "share converging",
+    "share_diverged": "share diverging",
+    "share_open": "share still open",
     "f0": "$f(w_0)$",
+    "sharpness": r"sharpness $\lambda_{\max}$",
     "p_sharp": r"$p_{\mathrm{sharp}}$",
+    "p_sgd": r"$p_{\mathrm{SGD}}$",
     "exit_probability": r"exit probability $\mathrm{P}(\tau_r < \infty)$",
     "decay_rate": "decay rate of $f$",
     "phase": "phase",
+    "outcome": "outcome",
 }
 
 
@@ -51,35 +98,82 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def plain(text: str) -> str:
+    """Our own mathtext as plain text, for the page."""
+
+    def spelled(formula: re.Match[str]) -> str:
+        rest = formula[1]
+        for command, letter in _LETTERS.items():
+            rest = rest.replace(command, letter)
+        return re.sub(r"\\mathrm|[\\{}]", "", rest)
+
+    return re.sub(r"(?<!\\)\$(.*?)\$", spelled, text).replace(r"\$", "$")
+
+
 def number(value: float, scientific: bool = False, digits: int = 4) -> str:
     """Mathtext for a number, without the dollar signs."""
     if value == 0 or (not scientific and 1e-3 <= abs(value) < 1e5):
         return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
-    if abs(value) == float("inf"):
-        return r"\infty" if value > 0 else r"-\infty"
+    if not math.isfinite(value):
+        return {math.inf: r"\infty", -math.inf: r"-\infty"}.get(value, "?")
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     power = f"10^{{{int(exponent)}}}"
     return power if float(mantissa) == 1 else rf"{float(mantissa):g}{{\times}}{power}"
 
 
+def word(keyword: str) -> str:
+    """A keyword as it is written in prose. A user's model goes by the name of its file."""
+    return _WORDS.get(keyword, keyword.rpartition("/")[2])
+
+
 def _symbol(result: xr.Dataset, axis: str) -> str:
-    return _SCALED_SYMBOLS.get((axis, setting(result, f"grid.{axis}_unit")), _SYMBOLS[axis])
+    return _SCALED_SYMBOLS.get((axis, setting(result, f"grid.{axis}_unit")), _AXES[axis][1])
+
+
+def _noun(key: str) -> str:
+    section, _, name = key.partition(".")
+    return literal(f"{section} seed" if name == "seed" else name.replace("_", " "))
 
 
 def axis_label(result: xr.Dataset, axis: str) -> str:
-    return f"{_NOUNS[axis]} ${_symbol(result, axis)}$"
+    if axis in _AXES:
+        return f"{_AXES[axis][0]} ${_symbol(result, axis)}$"
+    return _noun(key_of(result, axis))
 
 
 def variable_label(result: xr.Dataset, name: str) -> str:
-    if name in _VARIABLES:
-        return _VARIABLES[name]
-    return textwrap.fill(literal(result[name].attrs.get("long_name", name)), 36)
+    if name not in _VARIABLES:
+        label = textwrap.fill(literal(result[name].attrs.get("long_name", name)), 36)
+    else:
+        label = _VARIABLES[name]
+    if name.startswith("eta_") and name != "eta_absolute" and eta_is_relative(result):
+        return label + r", times $\lambda_{\max}$"
+    return label
 
 
-def position(result: xr.Dataset, axes: Iterable[str]) -> str:
-    """Such as "depth L = 3, r = 0.5", for axes on which the result has one value."""
-    return ",  ".join(
-        ("depth " if axis == "depth" else "")
-        + f"${_symbol(result, axis)} = {number(result[axis].item())}$"
-        for axis in axes
-    )
+def phrase(result: xr.Dataset, key: str, value: float | str) -> str:
+    """Such as "depth L = 3" or "Xavier start"."""
+    if isinstance(value, str):
+        if key in _KEYWORD_FORMS:
+            return _KEYWORD_FORMS[key].format(literal(word(value)))
+        return f"{_noun(key)} {literal(value)}"
+    if key == "paths.batch" and value == math.inf:
+        return "full batch"
+    axis = key.removeprefix("grid.").replace(".", "_")
+    if axis not in _AXES:
+        return f"{_noun(key)} ${value if isinstance(value, int) else number(value)}$"
+    noun = "" if axis in _KNOWN_BY_SYMBOL else f"{_AXES[axis][0]} "
+    return f"{noun}${_symbol(result, axis)} = {number(value)}$"
+
+
+def position(result: xr.Dataset, axes: Iterable[str]) -> list[str]:
+    """A phrase for each of `axes`, on which the result has one value."""
+    values = {axis: result[axis].item() for axis in axes}
+    return [
+        phrase(result, key_of(result, axis), str(value) if is_keyword(result, axis) else value)
+        for axis, value in values.items()
+    ]
+
+
+def joined(phrases: Iterable[str]) -> str:
+    return ",  ".join(filter(None, phrases))

@@ -2,9 +2,11 @@
 
 const CONFIG = { responsive: true, displaylogo: false, showSendToCloud: false };
 const LAYOUT = {
-  margin: { t: 30, r: 10, b: 50, l: 70 },
+  margin: { t: 30, r: 40, b: 60, l: 70 },
   font: { family: "system-ui, sans-serif", size: 13 },
-  legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom" },
+  legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom" },
+  showlegend: true,
+  modebar: { orientation: "v", remove: ["select", "lasso", "zoomIn", "zoomOut", "autoScale"] },
   colorway: ["#0072b2", "#d55e00", "#00694d", "#e69f00", "#8c8c8c"],
 };
 
@@ -30,6 +32,7 @@ async function unpack(packed) {
 const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 function written(value, meanings = {}) {
+  if (typeof value === "string") return value;
   if (Number.isNaN(value)) return "–";
   if (value in meanings) return meanings[value];
   if (!Number.isFinite(value)) return value > 0 ? "∞" : "−∞";
@@ -45,31 +48,10 @@ function shade(value, limits) {
   return index < 0 ? limits.length : index;
 }
 
-/** The edges between marked and unmarked cells, as one broken line with straight runs joined. */
-function outline(marked, xEdges, yEdges) {
-  const line = { x: [], y: [] };
-  const sweepEdges = (levels, steps, differs, level, step) => {
-    levels.forEach((fixed, i) => {
-      let start = null;
-      steps.forEach((position, j) => {
-        if (differs(i, j)) start ??= position;
-        else if (start !== null) {
-          line[level].push(fixed, fixed, null);
-          line[step].push(start, position, null);
-          start = null;
-        }
-      });
-    });
-  };
-  const inside = (row, column) => marked[row]?.[column] === 1;
-  sweepEdges(yEdges, xEdges, (i, j) => inside(i, j) !== inside(i - 1, j), "y", "x");
-  sweepEdges(xEdges, yEdges, (i, j) => inside(j, i) !== inside(j, i - 1), "x", "y");
-  return line;
-}
-
 async function showSweep(sweep) {
-  const { axes, variables, regions, critical } = sweep;
-  const fields = [...Object.values(variables), ...regions, ...(critical ? [critical] : [])];
+  const { axes, variables, proofs, boundaries } = sweep;
+  const ofProofs = proofs.flatMap(({ cells, low, high }) => [cells, low, high]);
+  const fields = [...Object.values(variables), ...ofProofs, ...boundaries];
   await Promise.all(fields.map(async (field) => (field.values = await unpack(field.packed))));
 
   const shown = { ...sweep.start };
@@ -97,12 +79,43 @@ async function showSweep(sweep) {
     );
   }
 
-  function criticalLine() {
-    if (!critical || ![shown.x, shown.y].includes("eta")) return [];
+  /** What is proved is known only at the grid's values, but along η up to a threshold. */
+  function marks() {
+    const size = Math.min(9, 300 / Math.max(...["x", "y"].map((s) => axes[shown[s]].values.length)));
+    const look = ({ name, colour, symbol }, scale = 1) => ({
+      name: literal(name),
+      line: { color: colour, width: Math.min(2, size / 3) },
+      marker: { color: colour, symbol, size: scale * size, opacity: 1, line: { width: 0 } },
+    });
+    if (![shown.x, shown.y].includes("eta") || axes.eta.values.length === 1) {
+      return proofs.map((proof, order) => {
+        const points = plane(proof.cells).flatMap((row, j) =>
+          row.flatMap((holds, i) => (holds ? [[axes[shown.x].centres[i], axes[shown.y].centres[j]]] : [])),
+        );
+        const [x, y] = [0, 1].map((side) => points.map((point) => point[side]));
+        return { x, y, mode: "markers", ...look(proof, 1.4 - 0.25 * order) };
+      });
+    }
     const [up, side] = shown.y === "eta" ? ["y", "x"] : ["x", "y"];
-    const { centres } = axes[shown[side]];
-    const places = centres.map((_, i) => valueAt(critical, { ...cell, [shown[side]]: i }));
-    return [{ [side]: centres, [up]: places, name: critical.name, line: critical.line }];
+    const { centres, ordered } = axes[shown[side]];
+    const along = (field) => centres.map((_, i) => valueAt(field, { ...cell, [shown[side]]: i }));
+    const bars = proofs.map((proof) => {
+      const [low, high] = [along(proof.low), along(proof.high)];
+      const bar = look(proof);
+      bar.marker.size = centres.flatMap((_, i) => [0, high[i] < 1 ? size : 0, 0]);
+      return {
+        [side]: centres.flatMap((centre) => [centre, centre, NaN]),
+        [up]: centres.flatMap((_, i) => (high[i] > 0 ? [low[i], high[i], NaN] : [NaN, NaN, NaN])),
+        mode: "lines+markers",
+        length: high.reduce((sum, place) => sum + (place || 0), 0),
+        ...bar,
+      };
+    });
+    const mode = ordered ? "lines+markers" : "markers";
+    return [
+      ...bars.sort((a, b) => b.length - a.length),
+      ...boundaries.map((line) => ({ [side]: centres, [up]: along(line), mode, ...look(line) })),
+    ];
   }
 
   const plot = newPlot();
@@ -117,28 +130,28 @@ async function showSweep(sweep) {
       z: values.map((row) => row.map((value) => shade(value, limits))),
       text: values.map((row) => row.map((value) => literal(written(value, field.meanings)))),
       hovertemplate: `${literal(shown.variable)}: %{text}<extra></extra>`,
-      zmin: 0,
-      zmax: limits.length,
+      zmin: -0.5,
+      zmax: limits.length + 0.5,
       colorscale: scale,
-      colorbar: bar,
+      colorbar: { ...bar, len: 0.85, y: 0, yanchor: "bottom", thickness: 18 },
     };
-    const lines = [
-      ...regions.map((region) => ({
-        ...outline(plane(region), x.edges, y.edges),
-        name: region.name,
-        line: region.line,
-      })),
-      ...criticalLine(),
-    ].map((line) => ({ ...line, mode: "lines", hoverinfo: "skip", showlegend: true }));
-    const note = values.flat().some(Number.isNaN) ? "Grey cells have no value" : "";
+    const lines = marks()
+      .filter((line) => line.x.some((x, i) => Number.isFinite(x + line.y[i])))
+      .map((line) => ({ ...line, hoverinfo: "skip" }));
+    const verdicts = plane(variables.theorem4).flat();
+    document.getElementById("note").textContent = [
+      verdicts.every((verdict) => verdict === 0) ? "Theorem 4’s conditions fail in every cell." : "",
+      values.flat().some(Number.isNaN) ? "Grey cells have no value." : "",
+    ].join(" ");
     const ruler = ({ label, tickvals, ticktext }) => ({
-      title: { text: label },
+      title: { text: literal(label) },
       range: [0, 1],
+      automargin: true,
       ticks: "outside",
       showgrid: false,
       zeroline: false,
       tickvals,
-      ticktext,
+      ticktext: ticktext.map(literal),
     });
     for (const [axis, slider] of sliders) slider.hidden = [shown.x, shown.y].includes(axis);
     showCell(cell);
@@ -150,7 +163,6 @@ async function showSweep(sweep) {
         xaxis: ruler(x),
         yaxis: ruler(y),
         plot_bgcolor: "#b4b4b4",
-        title: { text: note, font: { size: 12 } },
         uirevision: `${shown.x} ${shown.y}`,
       },
       CONFIG,

@@ -14,32 +14,23 @@ import xarray as xr
 from matplotlib.colors import to_hex
 from plotly.offline import get_plotlyjs
 
-from . import regions
+from . import caption, proofs
+from .boundary import OBSERVED
 from .colouring import Colouring, colouring
-from .result import (
-    AXES,
-    Array,
-    InputError,
-    choose,
-    eta_threshold,
-    file_name,
-    flags,
-    has_paths,
-    is_trace,
-    read,
-    setting,
-    variables,
-)
+from .errors import InputError, choose
+from .labels import axis_label, joined, plain
+from .maps import default_colour
+from .result import Array, axes_of, file_name, flags, has_paths, is_keyword, is_trace
 from .ruler import Ruler
-from .style import GREEN, INK, ORANGE, VERMILION
-from .trace import paths_by_outcome
+from .trace_plots import has_sharpness, paths_by_outcome
+from .variables import read, variables
 from .view import Wanted, make_view, select
 
-MOST_CELLS = 250_000
-MOST_SAMPLES = 2_000_000
+MAX_CELLS = 250_000
+MAX_SAMPLES = 2_000_000
 SHADES = 100
 
-_AXIS_NAMES = {"eta": "η", "gamma": "γ"}
+_SYMBOLS = {"o": "circle", "s": "square", "v": "triangle-down", "D": "diamond", "": "diamond"}
 
 
 def page(
@@ -49,18 +40,22 @@ def page(
     x: str | None = None,
     y: str | None = None,
     at: Mapping[str, Wanted] | None = None,
+    title: str | None = None,
 ) -> str:
     """The text of a page that needs no network. It opens on `variable` over `x` and `y`."""
     content: dict[str, Any]
+    phrases = caption.what_was_run(result)
     if is_trace(result):
         if variable or x or y or at:
             raise InputError("a trace has no axes or variables to choose")
         content = {"trace": _trace_plots(result)}
+        phrases += caption.traced_cell(result)
     else:
         content = {"sweep": _sweep_content(select(result, at or {}), variable, x, y)}
     package = files(__package__)
     return Template(package.joinpath("page.html").read_text("utf-8")).substitute(
-        title=html.escape(file_name(result)),
+        title=html.escape(file_name(result) if title is None else title),
+        caption=html.escape(plain(joined(phrases))),
         settings=html.escape(result.attrs.get("sweep", "")),
         content=json.dumps(content).replace("<", r"\u003c"),
         plotly=get_plotlyjs(),
@@ -77,57 +72,57 @@ def _packed(values: Array) -> str:
 def _sweep_content(
     result: xr.Dataset, variable: str | None, x: str | None, y: str | None
 ) -> dict[str, Any]:
-    if (cells := result["done"].size) > MOST_CELLS:
-        longest = max(AXES, key=lambda axis: result.sizes[axis])
+    axes = axes_of(result)
+    if (cells := result["done"].size) > MAX_CELLS:
+        longest = max(axes, key=lambda axis: result.sizes[axis])
         raise InputError(
-            f"{cells:,} cells are more than the {MOST_CELLS:,} that a page holds; fix an axis or "
+            f"{cells:,} cells are more than the {MAX_CELLS:,} that a page holds; fix an axis or "
             f"keep a range, as with --at {longest}=A..B, or write a .pdf, .png or .svg"
         )
-    default = "share_inside" if has_paths(result) else "theorem4"
+    default = default_colour(result) or ("outcome" if has_paths(result) else "theorem4")
     variable = choose("variable", variable or default, variables(result))
-    view = make_view(result, (x, y), variable=variable)
-    x, y = [*view.along, *(axis for axis in AXES if axis not in view.along)][:2]
-    start = make_view(result, (x, y)).result
+    view = make_view(result, (x, y), variable=variable, pool=False)
+    x, y = [*view.along, *(axis for axis in axes if axis not in view.along)][:2]
+    start = make_view(result, (x, y), pool=False).result
     names = dict.fromkeys(["phase", "theorem4", *variables(result)])
     return {
-        "axes": {axis: _axis_content(result, axis, start[axis].values[0]) for axis in AXES},
+        "axes": {axis: _axis_content(result, axis, start[axis].values[0]) for axis in axes},
         "variables": {name: _variable_content(result, name) for name in names},
         "start": {"x": x, "y": y, "variable": variable},
-        "regions": [
-            _region_content(result, regions.INSIDE, INK, "dot"),
-            _region_content(result, regions.UNDECIDED, ORANGE, "solid"),
-            _region_content(result, regions.PROVED, GREEN, "solid"),
-            _region_content(result, regions.PAPER, GREEN, "dash"),
-        ],
-        "critical": _critical_content(result),
+        "proofs": [_proof_content(result, proof) for proof in proofs.stored_proofs(result)],
+        "boundaries": [_boundary_content(result, name) for name in OBSERVED if name in result],
     }
 
 
-def _axis_content(result: xr.Dataset, axis: str, start: float) -> dict[str, Any]:
+def _axis_content(result: xr.Dataset, axis: str, start: object) -> dict[str, Any]:
     ruler = Ruler(result, axis)
-    unit = setting(result, f"grid.{axis}_unit")
-    suffix = {"sharpness": " × sharpness", "gamma": " / γ"}.get(unit, "")
+    stored = result[axis].values.tolist()
+    numbers = zip(ruler.values, stored, strict=True)
     return {
-        "label": _AXIS_NAMES.get(axis, axis) + suffix,
-        "values": ruler.values.tolist(),
+        "label": plain(axis_label(result, axis)),
+        "values": stored
+        if is_keyword(result, axis)
+        else [ruler.names.get(k, v) for k, v in numbers],
+        "ordered": ruler.ordered,
         "centres": ruler.place(ruler.values).tolist(),
         "edges": ruler.place(ruler.edges).tolist(),
         "tickvals": ruler.place(ruler.ticks()).tolist(),
-        "ticktext": [f"{tick:g}" for tick in ruler.ticks()],
-        "index": int(np.searchsorted(ruler.values, start)),
+        "ticktext": [ruler.names.get(tick, f"{tick:g}") for tick in ruler.ticks()],
+        "index": stored.index(start),
     }
+
+
+def _field(values: xr.DataArray) -> dict[str, Any]:
+    return {"axes": values.dims, "packed": _packed(values.values)}
 
 
 def _variable_content(result: xr.Dataset, name: str) -> dict[str, Any]:
     variable = read(result, name)
-    stored = result.get(name)
-    meanings = flags(stored) if stored is not None else {}
     return {
-        "axes": variable.dims,
-        "packed": _packed(variable.values),
+        **_field(variable),
         "colours": _colour_content(colouring([result], name)),
-        "about": "" if stored is None else stored.attrs.get("long_name", ""),
-        "meanings": {value: meaning.replace("_", " ") for meaning, value in meanings.items()},
+        "about": variable.attrs.get("long_name", ""),
+        "meanings": {value: word.replace("_", " ") for word, value in flags(variable).items()},
     }
 
 
@@ -140,41 +135,52 @@ def _colour_content(colours: Colouring) -> dict[str, Any]:
         values = colours.norm.inverse(np.linspace(0, 1, SHADES + 1))
         limits = (values[:-1] + values[1:]) / 2
         ticks = {shade: f"{values[shade]:.3g}" for shade in range(0, SHADES + 1, SHADES // 5)}
-    stops = np.linspace(0, 1, max(len(limits), 1) + 1)
+    shades = [to_hex(colour) for colour in colours.colours(np.linspace(0, 1, len(limits) + 1))]
     return {
         "limits": limits.tolist(),
-        "scale": [[at, to_hex(colours.colours(at))] for at in stops],
+        "scale": [
+            [(k + end) / len(shades), shade] for k, shade in enumerate(shades) for end in (0, 1)
+        ],
         "bar": {"tickvals": list(ticks), "ticktext": [html.escape(t) for t in ticks.values()]},
     }
 
 
-def _region_content(
-    result: xr.Dataset, region: regions.Region, colour: str, dash: str
-) -> dict[str, Any]:
+def _eta_places(result: xr.Dataset, name: str) -> xr.DataArray:
+    """Where a variable's values lie on the η axis, or NaN where they are not positive."""
+    ruler, etas = Ruler(result, "eta"), read(result, name)
+    values = np.clip(etas.where(etas > 0).values, ruler.edges[0], ruler.edges[-1])
+    return etas.copy(data=ruler.place(values.ravel()).reshape(etas.shape))
+
+
+def _proof_content(result: xr.Dataset, proof: proofs.Proof) -> dict[str, Any]:
+    high = _eta_places(result, proof.threshold)
+    low = 0 * high
+    if proof is proofs.UNDECIDED:
+        low = _eta_places(result, proofs.THEOREM_4.threshold).fillna(0)
     return {
-        "axes": AXES,
-        "packed": _packed(region.cells(result, AXES).astype(float)),
-        "name": region.label,
-        "line": {"color": colour, "dash": dash, "width": 2},
+        "name": plain(proof.label),
+        "colour": proof.colour,
+        "symbol": _SYMBOLS[proof.marker],
+        "cells": _field(proof.holds(read(result, proof.verdict))),
+        "low": _field(low),
+        "high": _field(high.where(high - low > proofs.THINNEST)),
     }
 
 
-def _critical_content(result: xr.Dataset) -> dict[str, Any] | None:
-    if result.sizes["eta"] == 1:
-        return None
-    critical = eta_threshold(result, "eta_critical", *AXES[1:]).ravel()
+def _boundary_content(result: xr.Dataset, name: str) -> dict[str, Any]:
+    look = OBSERVED[name]
     return {
-        "axes": AXES[1:],
-        "packed": _packed(Ruler(result, "eta").place(np.where(critical > 0, critical, np.nan))),
-        "name": "critical η: half of the paths exit",
-        "line": {"color": VERMILION, "width": 2},
+        "name": plain(look["label"]),
+        "colour": look["color"],
+        "symbol": _SYMBOLS[look["marker"]],
+        **_field(_eta_places(result, name)),
     }
 
 
 def _trace_plots(trace: xr.Dataset) -> list[dict[str, Any]]:
-    if (samples := trace["f"].size) > MOST_SAMPLES:
+    if (samples := trace["f"].size) > MAX_SAMPLES:
         raise InputError(
-            f"{samples:,} samples are more than the {MOST_SAMPLES:,} that a page holds; "
+            f"{samples:,} samples are more than the {MAX_SAMPLES:,} that a page holds; "
             "trace fewer paths, or write a .pdf, .png or .svg"
         )
 
@@ -201,4 +207,6 @@ def _trace_plots(trace: xr.Dataset) -> list[dict[str, Any]]:
         ("‖w − w₀‖", "linear", paths("distance") + stored({"r_absolute": "radius r"})),
         (f"P(‖w − x*‖ > {float(trace['epsilon']):.3g})", "log", stored(tails)),
     ]
-    return [{"label": label, "scale": scale, "curves": curves} for label, scale, curves in plots]
+    if has_sharpness(trace):
+        plots.append(("sharpness", "linear", paths("sharpness")))
+    return [dict(zip(("label", "scale", "curves"), plot, strict=True)) for plot in plots if plot[2]]

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.scale import LinearScale, LogScale, ScaleBase, SymmetricalLogScale
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from .labels import axis_label, number
-from .result import Array
+from .labels import axis_label, literal, number, word
+from .result import Array, is_keyword, is_seed
+from .style import inches
 
-MOST_TICKS = 7
+MAX_TICKS = 7
 
 
 def _widest_gap(values: Array) -> float:
@@ -31,18 +32,37 @@ def _cell_edges(centres: Array) -> Array:
     return (padded[:-1] + padded[1:]) / 2
 
 
+def _positions(result: xr.Dataset, axis: str) -> tuple[Array, dict[float, str]]:
+    """Where an axis's values lie, and the names of those that are not numbers."""
+    if is_keyword(result, axis):
+        names = {float(k): word(str(value)) for k, value in enumerate(result[axis].values)}
+        return np.array(list(names)), names
+    values = result[axis].values.astype(float)
+    if values[-1] < np.inf:
+        return values, {}
+    # The full batch stands one step after the largest.
+    finite = np.r_[1.0, 1.0, values[:-1]]
+    values[-1] = max(finite[-1] ** 2 / finite[-2], 2 * finite[-1])
+    return values, {values[-1]: "full"}
+
+
 class Ruler:
     """Logarithmic where that spaces the values more evenly.
 
-    On such an axis η = 0 gets a cell of its own, below `gap`. Data coordinates stay true.
+    On such an axis 0 gets a cell of its own, below `gap`. Data coordinates stay true.
     """
 
     def __init__(self, result: xr.Dataset, axis: str) -> None:
         self.axis = axis
         self.label = axis_label(result, axis)
-        self.values: Array = result[axis].values.astype(float)
+        self.values, self.names = _positions(result, axis)
+        self.whole = result[axis].dtype.kind != "f" or axis == "paths_batch"
+        # Whether a line from one value to the next can guide the eye.
+        self.ordered = not (is_keyword(result, axis) or is_seed(axis))
         positive = self.values[self.values > 0]
-        self.logarithmic = axis != "depth" and _is_logarithmic(positive)
+        self.logarithmic = (
+            self.ordered and axis != "depth" and self.values[0] >= 0 and _is_logarithmic(positive)
+        )
         self.gap = 0.0
         self.scale: ScaleBase = LinearScale(None)
         self.edges = _cell_edges(self.values)
@@ -61,40 +81,46 @@ class Ruler:
         first, last = self.scale.get_transform().transform(self.edges[[0, -1]])
         return np.asarray((self.scale.get_transform().transform(values) - first) / (last - first))
 
-    def value_at(self, places: Array) -> Array:
-        first, last = self.scale.get_transform().transform(self.edges[[0, -1]])
-        inverse = self.scale.get_transform().inverted()
-        return np.asarray(inverse.transform(first + places * (last - first)))
-
-    def ticks(self, most: int = MOST_TICKS) -> Array:
+    def ticks(self, most: int = MAX_TICKS) -> Array:
         round_values = all(v == round(v) or float(f"{v:.3g}") == v for v in self.values[:9])
-        roomy = np.all(np.diff(self.place(self.values)) > 0.11)
-        if len(self.values) == 1 or (len(self.values) <= MOST_TICKS and round_values and roomy):
+        roomy = np.all(np.diff(self.place(self.values)) > 0.75 / (most + 1))
+        few = len(self.values) <= most + 1 and round_values and roomy
+        if few or len(self.names) == len(self.values) or len(self.values) == 1:
             return self.values
-        low, high = self.gap or max(self.edges[0], 0), self.edges[-1]
+        low = self.gap or max(self.edges[0], min(self.values[0], 0))
+        high = self.edges[-1 - len(self.names)]
         ticks = self._logarithmic_ticks(low, high, most) if self.logarithmic else np.empty(0)
         if len(ticks) < 2:
-            locator = MaxNLocator(4, steps=[1, 2, 5, 10], integer=self.axis == "depth")
+            locator = MaxNLocator(min(most, 4), steps=[1, 2, 5, 10], integer=self.whole)
             ticks = np.asarray(locator.tick_values(low, high))
             ticks = ticks[(ticks >= low) & (ticks <= high)]
         if self.gap:
-            return np.insert(ticks[self.place(ticks) > 0.1], 0, 0)
-        return ticks
+            ticks = np.insert(ticks[self.place(ticks) > 0.7 / most], 0, 0)
+        return np.append(ticks, list(self.names))
 
     @staticmethod
     def _logarithmic_ticks(low: float, high: float, most: int) -> Array:
         exponents = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
         stride = np.ceil(np.log10(high / low) / most)
-        multiples = [1] if high > 1000 * low else [1, 3] if high > 100 * low else [1, 2, 5]
+        per_decade = most / np.log10(high / low)
+        multiples = [1, 2, 5] if per_decade >= 3 else [1, 3] if per_decade >= 2 else [1]
         ticks = np.outer(10 ** exponents[exponents % stride == 0], multiples).ravel()
         return np.asarray(ticks[(ticks >= low) & (ticks <= high)])
 
     def apply(self, ax: Axes, side: Literal["x", "y"]) -> None:
-        ticks = self.ticks(MOST_TICKS if side == "y" else 5)  # Labels are wider than tall.
-        scientific = any(0 < tick < 1e-3 or tick >= 1e5 for tick in ticks)
+        width, height = inches(ax)
+        room = height / 0.24 if side == "y" else width / 0.36  # Labels are wider than tall.
+        ticks = self.ticks(int(np.clip(room, 3, MAX_TICKS)))
+        exponents = np.log10(ticks[ticks > 0])
+        decades = np.allclose(exponents, exponents.round())
+        scientific = decades and any(0 < tick < 1e-3 or tick >= 1e5 for tick in ticks)
         ax.set(**{f"{side}scale": self.scale, f"{side}label": self.label})
         axis = ax.xaxis if side == "x" else ax.yaxis
-        axis.set_ticks(ticks, [f"${number(tick, scientific)}$" for tick in ticks])
+        names = {tick: f"${number(tick, scientific)}$" for tick in ticks}
+        names |= {tick: literal(name) for tick, name in self.names.items()}
+        axis.set_ticks(list(names), list(names.values()))
+        if side == "x" and sum(map(len, self.names.values())) > 12 * width:
+            ax.tick_params(axis="x", labelrotation=60)
         axis.set_minor_locator(NullLocator())
         ax.set(**{f"{side}lim": self.edges[[0, -1]]})
         if self.gap:

@@ -1,7 +1,7 @@
 """The look of every figure.
 
-Lines take Okabe and Ito's colours and also differ in dash or marker, regions differ in hatching,
-and the colour maps rise steadily in lightness. So nothing depends on telling hues apart.
+Lines take Okabe and Ito's colours and also differ in dash or marker, outcomes differ in lightness,
+and the colour maps rise steadily in it. So nothing depends on telling hues apart.
 """
 
 from typing import Any
@@ -19,6 +19,8 @@ SKY = "#56b4e9"
 GREEN = "#00694d"
 ORANGE = "#e69f00"
 VERMILION = "#d55e00"
+PALE_GREEN = "#8fd0a8"
+PURPLE = "#a23fa6"
 
 NIGHT = "#1c2a54"
 CREAM = "#fdf8e4"
@@ -26,14 +28,24 @@ SHARE_COLOURS = LinearSegmentedColormap.from_list(
     "share", [NIGHT, "#2a62a0", "#4fa3bd", "#abd8c6", CREAM]
 )
 VALUE_COLOURS = mpl.colormaps["viridis"]
+OUTCOME_COLOURS = {
+    "converges_inside": CREAM,
+    "converges_outside": "#5a97cf",
+    "diverges": "#5e1630",
+    "out_of_budget": "#f2b134",
+    "cannot_converge": "#4d5560",
+    "reaches_horizon": "#b5dcc8",
+    "stopped_on_exit": "#b9b3c9",
+}
 FLAG_COLOURS = {
-    **dict.fromkeys(("guaranteed", "holds", "yes", "complete"), CREAM),
-    **dict.fromkeys(("does_not_converge", "fails", "no"), NIGHT),
-    "converges_inside": "#abd8c6",
+    **OUTCOME_COLOURS,
+    **dict.fromkeys(("holds", "yes", "complete"), CREAM),
+    **dict.fromkeys(("fails", "no"), NIGHT),
+    "guaranteed": "#3f9e7c",
     "undecided": ORANGE,
-    "converges_outside": "#3d85b0",
-    "leaves_ball": "#8a3b12",
-    "not_simulated": "#a6a6a6",
+    "does_not_converge": OUTCOME_COLOURS["diverges"],
+    "leaves_ball": OUTCOME_COLOURS["stopped_on_exit"],
+    "not_simulated": "#e0e0e0",
 }
 
 PAGE_WIDTH = 6.75  # Inches: the text width of a two-column paper.
@@ -44,6 +56,7 @@ STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,
     "figure.titlesize": 9,
+    "figure.labelsize": 9,
     "axes.titlepad": 4,
     "axes.linewidth": 0.6,
     "axes.formatter.use_mathtext": True,
@@ -51,7 +64,10 @@ STYLE: dict[Any, Any] = {
     "lines.markersize": 3.5,
     "hatch.linewidth": 0.4,
     "legend.fontsize": 8,
-    "legend.frameon": False,
+    "legend.facecolor": "white",  # A legend may lie on any colour.
+    "legend.framealpha": 0.92,
+    "legend.edgecolor": "none",
+    "legend.fancybox": False,
     "legend.handleheight": 1.1,
     "legend.columnspacing": 1.5,
     "legend.labelspacing": 0.35,
@@ -64,6 +80,26 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
     "svg.hashsalt": "sgdphase",
 }
+# For several panels in one column of a paper.
+COMPACT: dict[Any, Any] = {
+    **dict.fromkeys(("font.size", "axes.titlesize", "figure.titlesize", "figure.labelsize"), 8),
+    **dict.fromkeys(("legend.fontsize", "xtick.labelsize", "ytick.labelsize"), 7),
+    "legend.columnspacing": 1,
+    "legend.handlelength": 1.5,
+    "legend.handletextpad": 0.5,
+}
+
+
+def inches(ax: Axes) -> tuple[float, float]:
+    """The size of the axes; under a layout engine, an estimate."""
+    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
+
+
+def add_note(ax: Axes, text: str) -> None:
+    """A remark at the bottom of the axes, readable on any colour."""
+    box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 1.5}
+    look: Look = {"ha": "center", "va": "bottom", "fontsize": "small", "bbox": box, "zorder": 5}
+    ax.text(0.5, 0.04, text, transform=ax.transAxes, gid="note", in_layout=False, **look)
 
 
 def axes_or_current(ax: Axes | None) -> Axes:

@@ -1,66 +1,103 @@
-"""Which part of a five-dimensional result a figure shows, and along which axes."""
+"""Which part of a result a figure shows, and along which axes."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
-from .result import AXES, Array, InputError, choose, read
+from .errors import InputError, choose
+from .result import Array, axes_of, is_keyword, is_seed, key_of
+from .variables import read
 
-Wanted = float | Sequence[float] | slice
+Value = float | str
+Wanted = Value | Sequence[Value] | Array | slice
 
 MATCH = 0.005  # A value typed to three digits finds its grid value.
-MOST_PANELS = 36
-MOST_DEFAULT_PANELS = 12
+MAX_PANELS = 36
+MAX_DEFAULT_PANELS = 12
 
 
 @dataclass(frozen=True)
 class View:
-    """`result` varies only along `along` (x, then y) and `panels` (columns, then rows)."""
+    """`result` varies only on `along` (x, then y), `panels` (columns, then rows) and `pooled`."""
 
     result: xr.Dataset
     along: tuple[str, ...]
     panels: tuple[str, ...]
+    pooled: tuple[str, ...]  # Axes of seeds.
     fixed: tuple[str, ...]  # The other axes that matter to what is shown.
-    chosen: dict[str, list[float]]  # The values kept on axes that nobody asked to cut.
+    chosen: dict[str, list[Value]]  # The values kept on axes that nobody asked to cut.
 
 
-def axis_named(name: str) -> str:
-    return choose("axis", name.strip().removeprefix("grid."), AXES)
+def axis_named(result: xr.Dataset, name: str) -> str:
+    """Takes model_width, model.width, or width if that is only one axis."""
+    axes, word = axes_of(result), name.strip().lower()
+    keys = {axis: key_of(result, axis).lower() for axis in axes}
+    by_key = [axis for axis, key in keys.items() if word in (key, key.partition(".")[2])]
+    return by_key[0] if len(by_key) == 1 else choose("axis", name, axes)
 
 
 def select(result: xr.Dataset, at: Mapping[str, Wanted]) -> xr.Dataset:
     """Keeps one value, several values or a range of each axis in `at`."""
-    result = result.expand_dims([axis for axis in AXES if axis not in result.dims])
-    for name, wanted in at.items():
-        axis = axis_named(name)
-        result = result.isel({axis: _indices(axis, result[axis].values.astype(float), wanted)})
-    return result
+    if "eta" not in axes_of(result):
+        raise InputError("a figure needs a result with its axes; select without drop=True")
+    if scalars := [axis for axis in axes_of(result) if axis not in result.dims]:
+        attributes = {axis: result[axis].attrs for axis in scalars}
+        result = result.expand_dims(scalars)
+        for axis in scalars:
+            result[axis].attrs = attributes[axis]
+    if unsorted := [a for a in axes_of(result) if not result.indexes[a].is_monotonic_increasing]:
+        result = result.sortby(unsorted)
+    named = {axis_named(result, name): wanted for name, wanted in at.items()}
+    if len(named) < len(at):
+        raise InputError("--at names an axis twice; to keep several values write AXIS=A,B,C")
+    return result.isel({axis: _indices(result, axis, wanted) for axis, wanted in named.items()})
 
 
-def _indices(axis: str, values: Array, wanted: Wanted) -> list[int]:
-    if isinstance(wanted, slice):
-        inside = (values >= wanted.start * (1 - MATCH)) & (values <= wanted.stop * (1 + MATCH))
-        if not inside.any():
-            raise InputError(
-                f"{axis} has no value from {wanted.start:g} to {wanted.stop:g}; "
-                f"its values run from {values[0]:.4g} to {values[-1]:.4g}"
-            )
-        return [int(index) for index in np.flatnonzero(inside)]
-    found = set()
-    for value in np.atleast_1d(wanted):
-        nearest = int(np.abs(values - value).argmin())
-        if not abs(values[nearest] - value) <= MATCH * values[nearest]:
-            few = values if len(values) <= 20 else values[max(nearest - 4, 0) : nearest + 5]
-            which = "choices" if len(few) == len(values) else "nearest choices"
-            raise InputError(f"{axis} has no value {value:g}; the {which} are {listed(few)}")
-        found.add(nearest)
-    return sorted(found)
+def _indices(result: xr.Dataset, axis: str, wanted: Wanted) -> list[int]:
+    values = result[axis].values
+    if not isinstance(wanted, slice):
+        items = np.atleast_1d(np.asarray(wanted, dtype=object)).tolist()
+        if not is_keyword(result, axis):
+            return sorted({_nearest(axis, values, item) for item in items})
+        return sorted({list(values).index(choose(axis, str(item), values)) for item in items})
+    if is_keyword(result, axis):
+        raise InputError(f"{axis} takes words, not a range; the choices are {listed(values)}")
+    low = -math.inf if wanted.start is None else wanted.start
+    high = math.inf if wanted.stop is None else wanted.stop
+    slack = MATCH if values.dtype.kind == "f" else 0
+    inside = (values >= low * (1 - slack * np.sign(low))) & (
+        values <= high * (1 + slack * np.sign(high))
+    )
+    if not inside.any():
+        raise InputError(
+            f"{axis} has no value from {low:g} to {high:g}; "
+            f"its values run from {values[0]:.4g} to {values[-1]:.4g}"
+        )
+    return [int(index) for index in np.flatnonzero(inside)]
 
 
-def listed(values: Iterable[float], separator: str = ", ") -> str:
-    return separator.join(f"{value:.4g}" for value in values)
+def _nearest(axis: str, values: Array, wanted: Value) -> int:
+    try:
+        value = math.inf if wanted == "full" else float(wanted)
+    except ValueError:
+        raise InputError(
+            f"{axis} has no value {wanted!r}; write {axis}=A, {axis}=A,B,C or {axis}=A..B"
+        ) from None
+    if value in values:
+        return list(values).index(value)
+    nearest = int(np.abs(values - value).argmin())
+    if is_seed(axis) or not abs(values[nearest] - value) <= MATCH * abs(values[nearest]):
+        few = values if len(values) <= 20 else values[max(nearest - 4, 0) : nearest + 5]
+        which = "choices" if len(few) == len(values) else "nearest choices"
+        raise InputError(f"{axis} has no value {value:g}; the {which} are {listed(few)}")
+    return nearest
+
+
+def listed(values: Iterable[Value], separator: str = ", ") -> str:
+    return separator.join(f"{v:.4g}" if isinstance(v, float) else str(v) for v in values)
 
 
 def make_view(
@@ -69,41 +106,54 @@ def make_view(
     panels: Sequence[str] | None = (),
     at: Mapping[str, Wanted] | None = None,
     variable: str = "phase",
+    pool: bool = True,
 ) -> View:
     """Completes a request: `wanted` is (x,) or (x, y), and None leaves a choice to us.
 
     Fewer axes come back when too few vary. Only those that `variable` lies on are offered.
     """
     result = select(result, at or {})
-    named = [name and axis_named(name) for name in wanted]
-    panel_axes = [axis_named(name) for name in panels or ()]
+    named = [name and axis_named(result, name) for name in wanted]
+    panel_axes = [axis_named(result, name) for name in panels or ()]
     taken = [axis for axis in (*named, *panel_axes) if axis]
     if len(set(taken)) < len(taken) or len(panel_axes) > 2:
         raise InputError("x, y and at most two panel axes must all be different")
 
-    relevant = result[variable].dims if variable in result else AXES
-    free = [a for a in AXES if result.sizes[a] > 1 and a in relevant and a not in taken]
-    if panels is None and "depth" in free and (len(free) > 1 or any(named)):
-        panel_axes = [free.pop()]
+    axes = axes_of(result)
+    relevant = result[variable].dims if variable in result else axes
+    varying = [a for a in axes if result.sizes[a] > 1 and a in relevant and a not in taken]
+    free = [axis for axis in varying if not is_seed(axis)] or ([] if taken else varying[:1])
+    if panels is None:
+        panel_axes = _default_panels(result, free, named)
+        free = [axis for axis in free if axis not in panel_axes]
     # The vertical axis picks first, so that a diagram has η upwards.
     filled = [axis or (free.pop(0) if free else None) for axis in reversed(named)]
     along = tuple(axis for axis in reversed(filled) if axis)
     if panels is None and not panel_axes and free and result.sizes[free[-1]] <= 4:
         panel_axes = [free.pop()]
+    pooled = tuple(a for a in varying if pool and is_seed(a) and a not in along)
 
-    kept = _most_telling(result, [a for a in AXES if a not in (*along, *panel_axes)])
-    if panels is None and panel_axes == ["depth"] and result.sizes["depth"] > MOST_DEFAULT_PANELS:
-        evenly = np.linspace(0, result.sizes["depth"] - 1, MOST_DEFAULT_PANELS)
+    kept = _most_telling(result, [a for a in axes if a not in (*along, *panel_axes, *pooled)])
+    if panels is None and "depth" in panel_axes and result.sizes["depth"] > MAX_DEFAULT_PANELS:
+        evenly = np.linspace(0, result.sizes["depth"] - 1, MAX_DEFAULT_PANELS)
         kept["depth"] = [round(index) for index in evenly]
     result = result.isel(kept)
-    if (count := np.prod([result.sizes[axis] for axis in panel_axes])) > MOST_PANELS:
+    if (count := math.prod(result.sizes[axis] for axis in panel_axes)) > MAX_PANELS:
         raise InputError(
-            f"{count} panels are more than {MOST_PANELS}; "
+            f"{count} panels are more than {MAX_PANELS}; "
             f"keep a few values with --at {panel_axes[0]}=A,B,C"
         )
     chosen = {axis: result[axis].values.tolist() for axis in kept if axis in relevant}
-    fixed = tuple(a for a in AXES if a in relevant and a not in (*along, *panel_axes))
-    return View(result, along, tuple(panel_axes), fixed, chosen)
+    fixed = tuple(a for a in axes if a in relevant and a not in (*along, *panel_axes, *pooled))
+    return View(result, along, tuple(panel_axes), pooled, fixed, chosen)
+
+
+def _default_panels(result: xr.Dataset, free: list[str], named: Sequence[str | None]) -> list[str]:
+    """Depth and keywords, as long as one axis is left to draw along."""
+    suited = [axis for axis in free if axis == "depth" or is_keyword(result, axis)]
+    if len(suited) == len(free) and not any(named):
+        suited = suited[1:]
+    return suited[:2]
 
 
 def _most_telling(result: xr.Dataset, axes: list[str]) -> dict[str, list[int]]:
@@ -111,9 +161,9 @@ def _most_telling(result: xr.Dataset, axes: list[str]) -> dict[str, list[int]]:
     axes = [axis for axis in axes if result.sizes[axis] > 1]
     if not axes:
         return {}
-    others = [axis for axis in AXES if axis not in axes]
+    others = [axis for axis in result["done"].dims if axis not in axes]
     finished, proved = (
-        (read(result, name) == 1).sum(others).transpose(*axes).values
+        (read(result, name) == 1).broadcast_like(result["done"]).sum(others).transpose(*axes).values
         for name in ("done", "theorem4")
     )
     offsets = zip(np.indices(finished.shape), finished.shape, strict=True)

@@ -5,18 +5,18 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
+from .errors import InputError
 from .labels import number
-from .result import Array, flags
-from .style import BLUE, GREEN, GREY, INK, ORANGE, SKY, VERMILION, axes_or_current
+from .result import Array, flags, setting
+from .style import BLUE, GREEN, GREY, INK, ORANGE, OUTCOME_COLOURS, SKY, VERMILION, axes_or_current
 
-MOST_LOSS_PATHS = 20  # The loss jumps about so much that more would merge into one block.
+MAX_LOSS_PATHS = 20  # The loss jumps about so much that more would merge into one block.
 
 _PATH_LOOKS = {
     "converged inside": (BLUE, "-"),
     "converged outside": (SKY, "--"),
     "unconverged": (ORANGE, "-."),
-    "diverged": (VERMILION, ":"),
-    "stopped": (GREY, ":"),
+    "diverged": (OUTCOME_COLOURS["diverges"], ":"),
 }
 
 
@@ -30,10 +30,13 @@ def paths_by_outcome(trace: xr.Dataset, name: str) -> dict[str, tuple[Array, Arr
     exited = (trace["farthest"] >= trace["r_absolute"]).any("sample")
     ended["converged inside"] = ended["converged"] & ~exited
     ended["converged outside"] = ended["converged"] & exited
+    del ended["converged"]
+    sampled = ~np.isnan(values) | np.isnan(time)  # The sharpness is not taken at every sample.
+    kept = {outcome: sampled & which.values[:, np.newaxis] for outcome, which in ended.items()}
     return {
-        outcome: (time[ended[outcome].values].ravel(), values[ended[outcome].values].ravel())
-        for outcome in _PATH_LOOKS
-        if ended[outcome].any()
+        outcome.replace("_", " "): (time[points], values[points])
+        for outcome, points in sorted(kept.items())
+        if points.any()
     }
 
 
@@ -41,7 +44,7 @@ def _draw_paths(trace: xr.Dataset, name: str, ax: Axes | None) -> Axes:
     ax = _time_axes(ax)
     many = trace.sizes["path"] > 20
     for outcome, (time, values) in paths_by_outcome(trace, name).items():
-        colour, dashes = _PATH_LOOKS[outcome]
+        colour, dashes = _PATH_LOOKS.get(outcome, (GREY, "-"))
         ax.plot(time, values, dashes, color=colour, lw=0.25 if many else 0.6, rasterized=many)
         ax.plot([], [], dashes, color=colour, linewidth=0.8, label=outcome)
     ax.set_xlim(left=0)
@@ -64,10 +67,10 @@ def _logarithmic(ax: Axes) -> None:
 def plot_loss(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
     """f along the first few paths, beside the decay at the proved rate θ."""
     paths = trace.sizes["path"]
-    trace = trace.isel(path=slice(MOST_LOSS_PATHS))
+    trace = trace.isel(path=slice(MAX_LOSS_PATHS))
     ax = _draw_paths(trace, "f", ax)
-    if paths > MOST_LOSS_PATHS:
-        ax.set_title(f"first {MOST_LOSS_PATHS} of {paths:,} paths", fontsize="small")
+    if paths > MAX_LOSS_PATHS:
+        ax.set_title(f"first {MAX_LOSS_PATHS} of {paths:,} paths", fontsize="small")
     ax.set_ylabel("loss $f(w_t)$")
     if trace["f0"] == 0:
         return ax
@@ -88,6 +91,28 @@ def plot_distance(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
     ax.axhline(radius, color=INK, linestyle=(0, (5, 2)), linewidth=0.9, label="radius $r$")
     top = np.clip(1.05 * float(trace["distance"].max()), 1.1 * radius, 20 * radius)
     ax.set(ylim=(0, top), ylabel=r"distance $\Vert w_t - w_0\Vert$")
+    return ax
+
+
+def has_sharpness(trace: xr.Dataset) -> bool:
+    return "sharpness" in trace and "sample" in trace["sharpness"].dims
+
+
+def plot_sharpness(trace: xr.Dataset, ax: Axes | None = None) -> Axes:
+    """λ_max of the Hessian along each path. For SGD also 2/η, if the paths come near it."""
+    if not has_sharpness(trace):
+        raise InputError("this trace holds no sharpness; trace its cell again")
+    ax = _draw_paths(trace, "sharpness", ax)
+    ax.set_ylabel(r"sharpness $\lambda_{\max}$")
+    values = trace["sharpness"].values[np.isfinite(trace["sharpness"].values)]
+    # A path that blows up would flatten all the others.
+    top = min(values.max(), 20 * np.median(values)) if values.size else 0
+    eta = float(trace["eta_absolute"])
+    if setting(trace, "paths.dynamics") == "sgd" and eta * top > 0.5:
+        ax.axhline(2 / eta, color=VERMILION, dashes=(6, 2), linewidth=0.9, label=r"$2/\eta$")
+        top = max(top, 2 / eta)
+    if top > 0:
+        ax.set_ylim(0, 1.08 * top)
     return ax
 
 
