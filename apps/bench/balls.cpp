@@ -41,7 +41,8 @@ void time_ball(const BallCase& ball) {
   const double milliseconds = 1e3 * (std::clock() - start) / CLOCKS_PER_SEC / repeats;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  const auto& [paper, proved, attained] = found;
+  const Constants& proved = found.proved;
+  const Constants& attained = found.attained;
   fmt::print("{:4} {:5} {:5}  {:9}{:10.2f}{:9.0f}{:8.2f}%{:8.2f}%{:8.2f}%\n", shape.dim,
              shape.width, shape.depth, ball.init_name, milliseconds, usage.ru_maxrss / 1024.0,
              100 * (1 - proved.a_min / attained.a_min), 100 * (1 - attained.b_max / proved.b_max),

@@ -77,6 +77,12 @@ std::vector<std::string> cautions(const ResultReader& results) {
     say(ended(SearchState::too_flat), start + "the probability stays too near one half");
     say(ended(SearchState::stopped_paths), start + "paths.stop_on_exit hides the paths' fate");
   }
+  say(occurrences(results, "obstacle", Obstacle::unresolved_inputs),
+      "Note: nothing is proved on {} balls, since the table's columns or rows are nearly dependent "
+      "(obstacle)");
+  say(occurrences(results, "obstacle", Obstacle::refuted),
+      "Warning: on {} balls a point contradicts the model's proved bounds, which are withdrawn "
+      "(obstacle)");
   say(occurrences(results, "violation", 1),
       "Warning: in {} cells the paths contradict a proved bound (violation)" +
           std::string(results.variable("n_open") != nullptr ? ". That is a bug; please report it"

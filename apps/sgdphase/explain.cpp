@@ -9,7 +9,9 @@
 #include "sgdphase/config/sweep_file.hpp"
 #include "sgdphase/config/text.hpp"
 #include "sgdphase/config/values.hpp"
+#include "sgdphase/grid/cell.hpp"
 #include "sgdphase/grid/grid.hpp"
+#include "sgdphase/theory/exit_bounds.hpp"
 
 namespace sgdphase {
 namespace {
@@ -29,7 +31,12 @@ double read_delta(const std::string& text) {
   return delta;
 }
 
-Theorem5 explicit_theorem5(const Model& model, Site site, double delta) {
+/// Advice comes from the proved side alone, so the ball that it names is tested against points.
+bool stands(const Landscape& landscape, double r) {
+  return enclose(landscape, r).obstacle == Obstacle::none;
+}
+
+Theorem5 explicit_theorem5(const Model& model, Site site, double delta, Training training) {
   const double r = site.gamma / 2;
   std::map<double, std::pair<ProvedBall, ProvedBall>> known;
   const auto at = [&](double N) {
@@ -37,15 +44,26 @@ Theorem5 explicit_theorem5(const Model& model, Site site, double delta) {
       const Site there{N, site.gamma, site.depth};
       const auto landscape = model.landscape(there);
       const double f0 = model.start(there).loss;
-      known[N] = {{landscape->paper(r), f0, r}, {landscape->proved(r), f0, r}};
+      const Enclosure proved = prove(*landscape, r);
+      Enclosure paper = proved;
+      paper.proved = proved.paper;
+      known[N] = {{paper, f0, r}, {proved, f0, r}};
     }
     return known[N];
   };
   const auto paper = [&](double N) { return at(N).first; };
   const auto proved = [&](double N) { return at(N).second; };
-  return {delta, r, guarantee(paper, site.N, ExitBound::p, delta),
-          guarantee(proved, site.N, ExitBound::p, delta),
-          guarantee(proved, site.N, ExitBound::p_sharp, delta)};
+  const auto tested = [&](const auto& ball_at, ExitBound bound) {
+    const auto stands_at = [&](double N) {
+      return stands(*model.landscape({N, site.gamma, site.depth}), r);
+    };
+    Guarantee found = guarantee(ball_at, site.N, bound, delta, training);
+    if (found.N > 0 && !stands_at(found.N)) found.N = found.eta0 = not_a_number;
+    if (found.eta_at_given_N > 0 && !stands_at(site.N)) found.eta_at_given_N = not_a_number;
+    return found;
+  };
+  return {delta, r, tested(paper, ExitBound::p), tested(proved, ExitBound::p),
+          tested(proved, ExitBound::p_sharp)};
 }
 
 Explanation explain_cell(const Model& model, const Grid& grid) {
@@ -53,6 +71,7 @@ Explanation explain_cell(const Model& model, const Grid& grid) {
   cell.site = grid.site(0);
   cell.eta = grid.eta(0);
   cell.r = grid.radius(0);
+  cell.training = training_of(grid.spec().paths);
   cell.start = model.start(cell.site);
   const auto landscape = model.landscape(cell.site);
   cell.ball = enclose_with_witnesses(*landscape, cell.r);
@@ -62,10 +81,17 @@ Explanation explain_cell(const Model& model, const Grid& grid) {
   cell.a_min = {ball.proved.a_min, ball.attained.a_min, ball.paper.a_min};
   cell.b_max = {ball.attained.b_max, ball.proved.b_max, ball.paper.b_max};
   cell.g_max = {ball.attained.g_max, ball.proved.g_max, ball.paper.g_max};
-  cell.verdict = judge(ball, f0, cell.r, cell.eta);
-  cell.eta_max = largest_eta(ball, f0, cell.r);
-  cell.binding = binding_condition(ball, f0, cell.r);
-  cell.best = best_radius(*landscape, f0, cell.r, cell.eta);
+  cell.verdict = judge(ball, f0, cell.r, cell.eta, cell.training);
+  cell.eta_max = largest_eta(ball, f0, cell.r, cell.training);
+  cell.eta_max_sgd = largest_sgd_eta(ball, f0, cell.r, cell.training);
+  cell.theta_sgd = cell.training.momentum == 0
+                       ? sgd_rate(ball.proved, cell.eta, cell.training.batch)
+                       : not_a_number;
+  if (ball.obstacle != Obstacle::none) return cell;
+  if (cell.training.batch < infinity || cell.eta_max.lower == 0)
+    cell.binding = binding_condition(ball, f0, cell.r);
+  cell.best = best_radius(*landscape, f0, cell.r, cell.eta, cell.training);
+  if (cell.best && !stands(*landscape, cell.best->r)) cell.best.reset();
   return cell;
 }
 
@@ -79,7 +105,7 @@ int execute_explain(const Invocation& invocation) {
   print_notes(spec.notes);
 
   Explanation cell = explain_cell(*model, grid);
-  if (delta) cell.theorem5 = explicit_theorem5(*model, cell.site, *delta);
+  if (delta) cell.theorem5 = explicit_theorem5(*model, cell.site, *delta, cell.training);
   invocation.has("json") ? print_explanation_json(cell, spec) : print_explanation(cell);
   return 0;
 }

@@ -24,11 +24,14 @@ struct Explanation {
   Site site;
   double eta = 0;
   double r = 0;
+  Training training;
   Start start;
   WitnessedEnclosure ball;
   Enclosed a_min, b_max, g_max;
   Verdict verdict;
   Enclosed eta_max;
+  double eta_max_sgd = 0;
+  double theta_sgd = 0;  ///< θ_D
   std::optional<int> binding;
   std::optional<BestRadius> best;
   std::optional<Theorem5> theorem5;
@@ -37,6 +40,13 @@ struct Explanation {
 inline const char* truth_name(Truth truth) {
   return truth == Truth::holds ? "holds" : truth == Truth::fails ? "fails" : "undecided";
 }
+
+struct ObstacleText {
+  const char* name;
+  const char* reason;
+};
+/// Null for Obstacle::none.
+ObstacleText describe(Obstacle obstacle);
 
 void print_explanation(const Explanation& cell);
 void print_explanation_json(const Explanation& cell, const Spec& spec);

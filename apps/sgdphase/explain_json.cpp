@@ -38,6 +38,7 @@ Json json_of(const Guarantee& found) {
 
 void print_explanation_json(const Explanation& cell, const Spec& spec) {
   const Verdict& verdict = cell.verdict;
+  const ObstacleText obstacle = describe(cell.ball.constants.obstacle);
   Json json{{"eta_absolute", cell.eta},
             {"r_absolute", cell.r},
             {"N", cell.site.N},
@@ -55,6 +56,12 @@ void print_explanation_json(const Explanation& cell, const Spec& spec) {
             {"p", json_of(verdict.p)},
             {"p_sharp", verdict.p_sharp},
             {"eta_max", json_of(cell.eta_max)},
+            {"p_sgd", verdict.p_sgd},
+            {"eta_max_sgd", json_number(cell.eta_max_sgd)},
+            {"theta_sgd", json_number(cell.theta_sgd)},
+            {"H_max", json_number(cell.ball.constants.proved.h_max)},
+            {"obstacle",
+             obstacle.name ? Json{{"name", obstacle.name}, {"reason", obstacle.reason}} : Json()},
             {"best_radius", cell.best ? Json{{"r", cell.best->r}, {"p", cell.best->p}} : Json()}};
   if (const auto& theorem = cell.theorem5) {
     json["theorem5"] = {{"delta", theorem->delta},

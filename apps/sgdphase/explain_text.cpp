@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "explain.hpp"
+#include "sgdphase/theory/exit_bounds.hpp"
 
 namespace sgdphase {
 namespace {
@@ -30,17 +31,19 @@ void print_three_columns(std::string_view name, const Enclosed& value,
 
 void print_conditions(const Explanation& cell) {
   const Verdict& verdict = cell.verdict;
-  const auto times_eta = [&](double b) {
-    return cell.eta == 0 && b == infinity ? 0 : cell.eta * b;
+  const auto eta_times = [&](double b) {
+    return std::isnan(b) ? b : times_eta(cell.eta / cell.training.batch, b);
   };
   const Enclosed& B = cell.b_max;
   print_three_columns("(3) theta > 0", verdict.theta, truth_name(verdict.condition3));
   print_three_columns("(4) eta B_max <= 1/4",
-                      {times_eta(B.lower), times_eta(B.upper), times_eta(B.paper)},
+                      {eta_times(B.lower), eta_times(B.upper), eta_times(B.paper)},
                       truth_name(verdict.condition4));
   print_three_columns("(5) p < 1", verdict.p, truth_name(verdict.condition5));
   print_three_columns("Largest eta", cell.eta_max,
-                      cell.binding ? fmt::format("({}) binds", *cell.binding) : "nothing binds");
+                      cell.binding             ? fmt::format("({}) binds", *cell.binding)
+                      : cell.eta_max.lower > 0 ? "nothing binds"
+                                               : "");
 }
 
 void print_conclusions(const Explanation& cell) {
@@ -48,6 +51,10 @@ void print_conclusions(const Explanation& cell) {
   fmt::print("\nTheorem 4 {}{}.\n", verdict.theorem4 == Truth::undecided ? "is " : "",
              truth_name(verdict.theorem4) +
                  std::string(verdict.theorem4_paper ? ", and the paper's lemmas show it" : ""));
+  if (const Obstacle obstacle = cell.ball.constants.obstacle; obstacle != Obstacle::none) {
+    fmt::print("Nothing is proved, of the SDE or of SGD: {}.\n", describe(obstacle).reason);
+    return;
+  }
   if (cell.eta_max.upper == 0) fmt::print("No eta satisfies it: change r or N.\n");
   if (verdict.p_sharp < 1) {
     fmt::print("The SDE converges inside the ball, except with probability at most p_sharp = {}.\n",
@@ -58,6 +65,23 @@ void print_conclusions(const Explanation& cell) {
                figure_of_bound(cell.best->p, 1), cell.best->r);
   } else {
     fmt::print("At this eta no radius has a proved theta > 0.\n");
+  }
+}
+
+void print_sgd(const Explanation& cell) {
+  if (cell.training.momentum != 0) {
+    fmt::print("\nNothing is proved of SGD with momentum. The SDE has none.\n");
+  } else if (cell.verdict.p_sgd < 1) {
+    fmt::print("\nSGD converges inside the ball, except with probability at most p_sgd = {}.\n",
+               figure_of_bound(cell.verdict.p_sgd, 1));
+  } else if (cell.ball.constants.proved.h_max == infinity) {
+    fmt::print("\nNothing is proved of SGD, which needs a bound H on the curvature in the ball.\n");
+  } else {
+    fmt::print("\nNothing is proved of SGD at {} eta on this ball.\n",
+               cell.eta_max_sgd > 0 ? "this" : "any");
+  }
+  if (cell.eta_max_sgd > 0) {
+    fmt::print("p_sgd is below 1 up to eta = {}.\n", figure_of_bound(cell.eta_max_sgd, -1));
   }
 }
 
@@ -78,17 +102,49 @@ void print_theorem5(const Theorem5& theorem, double given_N) {
 
 }  // namespace
 
+ObstacleText describe(Obstacle obstacle) {
+  switch (obstacle) {
+    case Obstacle::no_zero:
+      return {"no_zero",
+              "the labels are noisy (data.noise) or cannot be fitted (data.labels = raw), so f has "
+              "no zero and Assumption 2 fails"};
+    case Obstacle::not_smooth:
+      return {"not_smooth",
+              "the loss has kinks, as ReLU does, and the theorems need two derivatives "
+              "(Assumption 1)"};
+    case Obstacle::unresolved_inputs:
+      return {"unresolved_inputs",
+              "the table's columns or rows are nearly dependent, and what is left of them is too "
+              "small to compute with. Drop one of them, or make them exactly equal"};
+    case Obstacle::refuted:
+      return {"refuted",
+              "a point of the ball contradicts a bound that the model gave, so all are withdrawn. "
+              "`sgdphase verify` tests the bounds"};
+    case Obstacle::none:
+      break;
+  }
+  return {};
+}
+
 void print_explanation(const Explanation& cell) {
   fmt::print("eta = {:g} and r = {:g} (absolute), N = {:g}, gamma = {:g}, depth = {}\n", cell.eta,
              cell.r, cell.site.N, cell.site.gamma, cell.site.depth);
+  if (cell.training.batch == infinity) {
+    fmt::print("The full batch has no noise, so the SDE's conditions take 0 for eta.\n");
+  } else if (cell.training.batch > 1) {
+    fmt::print("Batches of {0:g}, so the SDE's conditions take eta/{0:g} for eta.\n",
+               cell.training.batch);
+  }
   fmt::print("{} weights, f(w0) = {:.6g}, sharpness = {:.6g}\n\n", cell.start.weights.size(),
              cell.start.loss, cell.start.sharpness);
   fmt::print("{:28}{:>14}{:>14}{:>14}\n", "", "at least", "at most", "paper");
   print_three_columns("A_min", cell.a_min, "proved, attained");
   print_three_columns("B_max", cell.b_max, "attained, proved");
   print_three_columns("G_max", cell.g_max, "attained, proved");
+  print_three_columns("H, for SGD", {.upper = cell.ball.constants.proved.h_max}, "proved");
   print_conditions(cell);
   print_conclusions(cell);
+  if (cell.ball.constants.obstacle == Obstacle::none) print_sgd(cell);
   if (cell.theorem5) print_theorem5(*cell.theorem5, cell.site.N);
 }
 

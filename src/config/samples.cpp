@@ -36,10 +36,12 @@ Count standardize_columns(SampleRows X) {
 }
 
 /// A column on a far smaller scale than the others would pass for rounding, and be left out of S.
-void check_column_scales(const Matrix& S, Count rank, bool drawn) {
-  if (rank == S.rows()) return;
-  const Vector unit = (S.diagonal().array() > 0).select(S.diagonal().array().rsqrt(), 0);
-  if (positive_spectrum(unit.asDiagonal() * S * unit.asDiagonal()).values.size() > rank) {
+void check_column_scales(const SampleRows& X, Count rank, bool drawn) {
+  if (rank == std::min(X.rows(), X.cols())) return;
+  Eigen::RowVectorXd squares = Eigen::RowVectorXd::Zero(X.cols());
+  for (const auto& row : X.rowwise()) squares += row.cwiseAbs2();
+  const Eigen::RowVectorXd unit = (squares.array() > 0).select(squares.array().rsqrt(), 0);
+  if (input_spectrum(X * unit.asDiagonal()).values.size() > rank) {
     throw InputError(
         drawn ? "data.spectrum and data.decay: the inputs' scales differ too much for a double to "
                 "resolve the smaller ones in the table that data.samples draws"
@@ -132,12 +134,11 @@ void complete_samples(Draft& draft) {
     if (has_target) standardize_columns({data.labels.data(), X.rows(), 1});
   }
   if (draft.model.kind == "linear") {
-    const Matrix S = second_moment(X);
-    const Spectrum range = positive_spectrum(S);
+    const Spectrum range = input_spectrum(X);
     if (range.values.size() == 0) {
       throw InputError("data.file: every input is 0, so there is nothing to learn");
     }
-    check_column_scales(S, range.values.size(), draft.law.samples > 0);
+    check_column_scales(X, range.values.size(), draft.law.samples > 0);
     if (has_target) fit_labels(draft, X, range);
   } else if (draft.table.labels == Labels::fitted) {
     draft.notes.emplace_back("data.labels = fitted is for the linear network only, and is ignored");

@@ -19,14 +19,14 @@ std::vector<Axis> grid_axes(const GridSettings& grid) {
     return Axis{"grid." + name, name, long_name, scope, type, {values.begin(), values.end()}, {}};
   };
   const bool relative_eta = grid.eta_unit == EtaUnit::sharpness;
-  const bool relative_r = grid.r_unit == RadiusUnit::gamma;
+  constexpr std::array radius_names{"radius of the ball", "radius of the ball over gamma",
+                                    "radius of the ball over the best one"};
   return {axis("depth", "number of layers", scope::depth, whole, grid.depth),
           axis("gamma", "scale of the hidden layers", scope::gamma, real, grid.gamma),
           axis("N", "scale of the last layer", scope::N, real, grid.N),
           axis("eta", relative_eta ? "learning rate times sharpness" : "learning rate", scope::eta,
                real, grid.eta),
-          axis("r", relative_r ? "radius of the ball over gamma" : "radius of the ball",
-               scope::radius, real, grid.r)};
+          axis("r", radius_names.at(static_cast<int>(grid.r_unit)), scope::radius, real, grid.r)};
 }
 
 }  // namespace

@@ -1,12 +1,21 @@
 #include "sgdphase/grid/cell.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace sgdphase {
+namespace {
+
+/// For both sides of a limit. Each of the two tests for a violation uses one side.
+constexpr double false_alarm = 1e-3;
+
+}  // namespace
 
 Proof proof_for(const Ensemble& ensemble, const Verdict& verdict) {
   // Theorem 4 is about the SDE, and at η = 0 either dynamics is gradient flow.
-  if (ensemble.settings.dynamics == Dynamics::sgd && ensemble.eta > 0) return {};
+  if (ensemble.settings.dynamics == Dynamics::sgd && ensemble.eta > 0) {
+    return {verdict.p_sgd < 1, verdict.p_sgd};
+  }
   return {verdict.theorem4 == Truth::holds, std::fmin(verdict.p.upper, verdict.p_sharp)};
 }
 
@@ -30,10 +39,14 @@ Phase phase_of(const Proof& proof, const Tally::Totals& totals, const Tally::Rad
 
 bool violates(const Proof& proof, Count exited, Count paths, const Ensemble& ensemble,
               Count cells) {
-  constexpr double false_alarm = 1e-3;
   const double bound = proof.exit_bound;
   return exited > bound * paths &&
          exit_limits(exited, paths, ensemble, false_alarm / cells).lower > bound;
+}
+
+bool violates(const Proof& proof, const Replicas& exited, Count cells) {
+  const auto limits = exited.limits(false_alarm / cells);
+  return limits && std::min(limits->lower, 1.0) > proof.exit_bound;
 }
 
 }  // namespace sgdphase

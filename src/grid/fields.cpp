@@ -17,6 +17,8 @@ constexpr Encoding as_phase{Encoding::flag, -1,
                             "does_not_converge leaves_ball not_simulated out_of_budget "
                             "reaches_horizon"};
 
+constexpr Encoding as_obstacle{Encoding::flag, -1,
+                               "not_computed none no_zero not_smooth unresolved_inputs refuted"};
 constexpr Encoding as_search{
     Encoding::flag, 0, "not_computed located outside_grid open_paths too_flat stopped_paths", 1};
 
@@ -25,8 +27,10 @@ constexpr Level per_eta{Record::start, scope::site | scope::eta};
 constexpr Level per_radius{Record::radius, scope::ball};
 constexpr Level per_ball{Record::ball, scope::ball};
 constexpr Level per_ball_and_batch{Record::ball, scope::ball | scope::batch};
+constexpr Level per_ball_and_optimiser{Record::ball, scope::ball | scope::batch | scope::momentum};
 constexpr Level per_ensemble{Record::ensemble, scope::ensemble};
 constexpr Level per_verdict{Record::ensemble, scope::ball | scope::batch | scope::eta};
+constexpr Level per_sgd_verdict{Record::ensemble, per_verdict.axes | scope::momentum};
 constexpr Level per_cell{Record::ensemble, scope::cell};
 constexpr Level per_curve{Record::boundary, scope::curve};
 constexpr Level per_curve_and_radius{Record::boundary, scope::curve | scope::radius};
@@ -77,6 +81,19 @@ constexpr auto field_table = std::to_array<Field>({
      "largest eta of Theorem 4, upper bound"},
     {"eta_max_paper", per_ball_and_batch, as_real, READ(eta_max.paper),
      "largest eta of Theorem 4 by Lemmas 8 to 10"},
+    {"eta_max_sgd", per_ball_and_optimiser, as_real, READ(eta_max_sgd),
+     "largest eta proved for SGD"},
+    STORED("H_max_upper", proved.h_max, "curvature H of Theorem D1, proved upper bound"),
+    STORED("f0_root_error", loss_rounding, "rounding error of the root of f0, at most"),
+    {"obstacle", per_ball, as_obstacle, READ(ball.obstacle), "why nothing is proved", nullptr,
+     [](Enclosure& ball, double value) { ball.obstacle = static_cast<Obstacle>(value); }},
+    STORED("noise_norm", refined.noise_norm, "beta of Theorem S' (for resuming)"),
+    STORED("kernel_change", refined.kernel.change, "e of Theorem D2 (for resuming)"),
+    STORED("kernel_least", refined.kernel.least, "t- of Theorem D2 (for resuming)"),
+    STORED("kernel_greatest", refined.kernel.greatest, "t+ of Theorem D2 (for resuming)"),
+    STORED("kernel_noise", refined.kernel.noise, "R_b of Theorem D2 (for resuming)"),
+    STORED("kernel_moment", refined.kernel.second_moment, "R of Theorem D2 (for resuming)"),
+    STORED("kernel_distance", refined.kernel.distance, "|z0| of Theorem D2 (for resuming)"),
 
     {"n_paths", per_ensemble, as_count, READ(totals.simulated()), "paths run"},
     {"n_converged", per_ensemble, as_count, READ(totals.converged), "paths that converged"},
@@ -121,6 +138,8 @@ constexpr auto field_table = std::to_array<Field>({
      "exit bound p of (5) by Lemmas 8 to 10"},
     {"p_sharp", per_verdict, as_real, READ(verdict.p_sharp),
      "sharper proved bound on the exit probability"},
+    {"p_sgd", per_sgd_verdict, as_real, READ(verdict.p_sgd),
+     "proved bound on the exit probability of SGD"},
     {"condition3", per_verdict, as_truth, READ(verdict.condition3), "condition (3)"},
     {"condition4", per_verdict, as_truth, READ(verdict.condition4), "condition (4)"},
     {"condition5", per_verdict, as_truth, READ(verdict.condition5), "condition (5)"},
@@ -163,10 +182,11 @@ constexpr auto field_table = std::to_array<Field>({
 #undef MEASURE
 #undef READ
 
+// H has no attained value, and none in the paper.
 static_assert(std::ranges::count_if(field_table,
-                                    [](const Field& field) { return field.restore != nullptr; }) *
-                      sizeof(double) ==
-                  sizeof(Enclosure),
+                                    [](const Field& field) { return field.restore != nullptr; }) +
+                      2 ==
+                  sizeof(Enclosure) / sizeof(double),
               "each member of an Enclosure needs a STORED row");
 
 }  // namespace

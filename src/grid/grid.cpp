@@ -6,16 +6,13 @@
 
 #include "sgdphase/config/text.hpp"
 #include "sgdphase/ensemble/estimates.hpp"
+#include "sgdphase/theory/advice.hpp"
 
 namespace sgdphase {
 namespace {
 
 double absolute_eta(const GridSettings& grid, double sharpness, double eta) {
   return grid.eta_unit == EtaUnit::sharpness ? eta / sharpness : eta;
-}
-
-double radius_unit(const GridSettings& grid, Site site) {
-  return grid.r_unit == RadiusUnit::gamma ? site.gamma : 1;
 }
 
 void refuse_overflow(const Spec& spec, const ModelSettings& model, Count index,
@@ -39,11 +36,6 @@ void refuse_overflow(const Spec& spec, const ModelSettings& model, Count index,
                   "the sharpness is too small for the constants to fit a double; gamma near "
                   "1/model.width suits any depth");
   }
-  const double r = grid.r.back() * info.radius_unit;
-  if (!std::isfinite(std::pow(r, 4 * site.depth))) {
-    throw refusal("grid.r",
-                  fmt::format("the constants on a ball of radius {} overflow a double", r));
-  }
   const double eta = absolute_eta(grid, info.sharpness, grid.eta.back());
   if (!std::isfinite(eta) || eta < 0) {
     throw refusal("grid.eta_unit",
@@ -51,6 +43,13 @@ void refuse_overflow(const Spec& spec, const ModelSettings& model, Count index,
                               "grid.eta_unit = absolute",
                               info.sharpness));
   }
+}
+
+void refuse_large_radius(double r, Site site) {
+  if (std::isfinite(std::pow(r, 4 * site.depth))) return;
+  throw InputError(
+      fmt::format("grid.r: at depth {}, the constants on a ball of radius {} overflow a double",
+                  site.depth, r));
 }
 
 }  // namespace
@@ -96,11 +95,15 @@ std::string site_text(const Spec& spec, Count site) {
 SiteInfo survey(const Spec& spec, const Problem& problem, Count index) {
   const Site site = site_at(spec.grid, index);
   const Start start = problem.model->start(site);
-  const SiteInfo info{.loss = start.loss,
-                      .sharpness = start.sharpness,
-                      .radius_unit = radius_unit(spec.grid, site),
-                      .table_rows = static_cast<double>(problem.data->samples())};
+  SiteInfo info{.loss = start.loss,
+                .sharpness = start.sharpness,
+                .radius_unit = spec.grid.r_unit == RadiusUnit::gamma ? site.gamma : 1,
+                .table_rows = static_cast<double>(problem.data->samples())};
   refuse_overflow(spec, problem.settings, index, info);
+  if (spec.grid.r_unit == RadiusUnit::best) {
+    info.radius_unit = site_radius(*problem.model->landscape(site), start.loss);
+  }
+  refuse_large_radius(spec.grid.r.back() * info.radius_unit, site);
   return info;
 }
 

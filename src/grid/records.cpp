@@ -4,17 +4,6 @@
 #include <iterator>
 
 namespace sgdphase {
-namespace {
-
-/// The SDE and its theorems have η/m for η.
-Enclosed for_batch(Enclosed eta, double batch) {
-  for (double* const side : {&eta.lower, &eta.upper, &eta.paper}) {
-    if (*side > 0) *side *= batch;
-  }
-  return eta;
-}
-
-}  // namespace
 
 Records::Records(const Grid& grid, Record record, Count first)
     : grid_(&grid), record_(record), first_(first), end_(first) {
@@ -47,12 +36,12 @@ void Records::append_ball(const Enclosure& ball) {
   const Spec& spec = grid_->spec();
   Cell cell{.r = grid_->radius(end_), .f0 = grid_->loss(end_ / grid_->radii), .ball = ball};
   add(cell);
-  const Enclosed eta_max = largest_eta(ball, cell.f0, cell.r);
   const Count momenta = spec.shape(scope::momentum).size();
   const Count others = spec.shape(scope::paths).size();
   for (Count optimiser = 0; optimiser < grid_->dynamics / others; ++optimiser) {
-    const PathSettings paths = spec.paths_at(optimiser * others);
-    cell.eta_max = for_batch(eta_max, paths.batch);
+    const Training training = training_of(spec.paths_at(optimiser * others));
+    cell.eta_max = largest_eta(ball, cell.f0, cell.r, training);
+    cell.eta_max_sgd = largest_sgd_eta(ball, cell.f0, cell.r, training);
     if (optimiser % momenta == 0) add(cell, scope::batch);
     add(cell, scope::batch | scope::momentum);
   }
@@ -66,12 +55,15 @@ void Records::append_ensemble(const Tally& tally, std::span<const Enclosure> bal
   Cell cell{.totals = tally.totals, .estimates = estimate(tally, ensemble)};
   add(cell);
   for (Count k = 0; k < grid_->radii; ++k) {
-    cell.verdict = judge(balls[k], f0, ensemble.radii[k], ensemble.eta / ensemble.settings.batch);
+    cell.verdict =
+        judge(balls[k], f0, ensemble.radii[k], ensemble.eta, training_of(ensemble.settings));
     const Proof proof = proof_for(ensemble, cell.verdict);
     cell.counts = tally.radii[k];
     cell.exit = cell.estimates.exits[k];
     cell.phase = phase_of(proof, cell.totals, cell.counts);
-    cell.violation = violates(proof, cell.counts.exited, paths, ensemble, grid_->cells());
+    cell.violation =
+        violates(proof, cell.counts.exited, paths, ensemble, grid_->cells()) ||
+        (cell.exit.rare_reliable && violates(proof, tally.rare_radii[k].exited, grid_->cells()));
     add(cell, scope::radius);
   }
   std::ranges::copy(tally.words(), std::back_inserter(tallies_));

@@ -165,10 +165,14 @@ class ConformanceTest {
 
   /// How far the search gets past the proved bounds.
   double bounds_error() const {
-    const auto [paper, proved, attained] = enclose(*landscape_, r_);
+    const Enclosure ball = enclose(*landscape_, r_);
+    if (ball.obstacle != Obstacle::refuted) return 0;
+    const Constants proved = landscape_->proved(r_);
+    const Constants& attained = ball.attained;
     const Eigen::Array3d past(proved.a_min - attained.a_min, attained.b_max - proved.b_max,
                               attained.g_max - proved.g_max);
     const Eigen::Array3d size(attained.a_min, attained.b_max, attained.g_max);
+    if ((past <= 0).all()) return infinity;  // It is H that is false.
     return worst_of((past <= 0).select(0, past / size));
   }
 

@@ -69,6 +69,13 @@ class LocalCalculus {
     return sum / n_;
   }
 
+  double sharpness() const {
+    const auto multiply = [&](std::span<const double> x, std::span<double> image) {
+      std::ranges::copy(hessian_times(as_vector(x)), image.begin());
+    };
+    return largest_eigenvalue(multiply, w_.size());
+  }
+
   /// ‖∇f‖², with gradient 2H∇f.
   ValueAndGradient squared_slope() const {
     return {f_.gradient.squaredNorm(), 2 * hessian_times(f_.gradient)};
@@ -167,6 +174,29 @@ class SampleLandscape final : public Landscape {
 
   std::span<const double> start() const override { return w0_; }
   Constants proved(double r) const override { return loss_->proved(r); }
+  Obstacle obstacle() const override { return loss_->obstacle(); }
+
+  double sharpness(std::span<const double> w) const override {
+    const double found = sample_sharpness(*loss_, w);
+    return found - 1e-12 * std::abs(found);
+  }
+
+  /// The computed loss is that of weights which are each off by a few roundings. Near a zero of f,
+  /// a move v changes √f by √(vᵀHv/2).
+  double loss_rounding() const override {
+    constexpr double share = 1e-14;
+    const LocalCalculus at(*loss_, w0_);
+    const Vector w0 = as_vector(w0_);
+    double size = at.f().value;
+    for (const Vector& v :
+         {w0, Vector(w0.cwiseProduct(scattered_direction(w0.size(), 0).cwiseSign()))}) {
+      size += std::abs(v.dot(at.hessian_times(v)));
+    }
+    // A loss that underflows can still have a gradient.
+    constexpr double smallest = std::numeric_limits<double>::min();
+    const bool underflows = at.f().value < smallest && !at.f().gradient.isZero(0);
+    return share * std::sqrt(size) + (underflows ? std::sqrt(smallest) : 0);
+  }
 
   double evaluate(Ratio ratio, std::span<const double> w,
                   std::span<double> gradient) const override {
@@ -221,10 +251,11 @@ class SampleLandscape final : public Landscape {
 Start sample_start(const AnyLoss& loss) {
   const Point w0 = checked_start(loss);
   const LocalCalculus at(loss, w0);
-  const auto multiply = [&](std::span<const double> x, std::span<double> image) {
-    std::ranges::copy(at.hessian_times(as_vector(x)), image.begin());
-  };
-  return {w0, at.f().value, largest_eigenvalue(multiply, std::ssize(w0))};
+  return {w0, at.f().value, at.sharpness()};
+}
+
+double sample_sharpness(const AnyLoss& loss, std::span<const double> w) {
+  return LocalCalculus(loss, w).sharpness();
 }
 
 std::unique_ptr<Landscape> sample_landscape(std::unique_ptr<const AnyLoss> loss) {

@@ -1,6 +1,7 @@
 #include "sgdphase/numeric/linear_algebra.hpp"
 
 #include <Eigen/Eigenvalues>
+#include <Eigen/QR>
 
 #include "sgdphase/numeric/hash.hpp"
 
@@ -23,10 +24,25 @@ Vector symmetric_eigenvalues(const Matrix& symmetric) {
   return Eigen::SelfAdjointEigenSolver<Matrix>(symmetric, Eigen::EigenvaluesOnly).eigenvalues();
 }
 
+Spectrum gram_spectrum(const Eigen::Ref<const RowMatrix>& X) {
+  if (X.rows() >= X.cols()) {
+    Matrix gram = Matrix::Zero(X.cols(), X.cols());
+    gram.selfadjointView<Eigen::Lower>().rankUpdate(X.transpose());
+    return symmetric_spectrum(gram);  // It reads the lower triangle only.
+  }
+  const Eigen::HouseholderQR<Matrix> factors(X.transpose());
+  const Matrix R = factors.matrixQR().topRows(X.rows()).triangularView<Eigen::Upper>();
+  Spectrum spectrum = symmetric_spectrum(R * R.transpose());
+  spectrum.vectors.conservativeResizeLike(Matrix::Zero(X.cols(), X.rows()));
+  spectrum.vectors.applyOnTheLeft(factors.householderQ());
+  return spectrum;
+}
+
 double spectral_norm(const Matrix& matrix) {
   const double size = matrix.cwiseAbs().maxCoeff();  // Scaled out, as its square may not fit.
   if (size == 0) return 0;
   Matrix wide = matrix / size;
+  if (wide.rows() == 1 || wide.cols() == 1) return size * wide.norm();
   if (wide.rows() > wide.cols()) wide.transposeInPlace();
   return size * std::sqrt(symmetric_eigenvalues(wide * wide.transpose()).maxCoeff());
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sgdphase/grid/cell.hpp"
+
 namespace sgdphase {
 namespace {
 
@@ -32,7 +34,9 @@ void add_curves(Replay& cell) {
   }
   if (cell.epsilon == 0) cell.epsilon = (way > 0 ? way / inside.size() : r) / 10;
 
-  const double theta = cell.verdict.theta.lower > 0 ? cell.verdict.theta.lower : not_a_number;
+  const bool applies = cell.ensemble.settings.dynamics == Dynamics::sde || cell.ensemble.eta == 0;
+  const double theta =
+      applies && cell.verdict.theta.lower > 0 ? cell.verdict.theta.lower : not_a_number;
   const double p = cell.verdict.p.upper;
   const double end = inside.empty() ? end_of_all : end_of_inside;
   for (int k = 0; k < (end > 0 ? curve_points : 1); ++k) {
@@ -53,8 +57,8 @@ Replay replay(const Model& model, const Grid& grid, std::vector<double> indices,
   cell.ensemble = grid.ensemble(0);
   cell.f0 = grid.loss(0);
   const double r = grid.radius(0);
-  cell.verdict = judge(enclose(*model.landscape(grid.site(0)), r), cell.f0, r,
-                       grid.eta(0) / cell.ensemble.settings.batch);
+  cell.verdict = judge(enclose(*model.landscape(grid.site(0)), r), cell.f0, r, grid.eta(0),
+                       training_of(cell.ensemble.settings));
   cell.indices = std::move(indices);
   const auto simulator = model.simulator(grid.site(0));
   for (const double index : cell.indices)

@@ -8,12 +8,9 @@
 #include <string>
 
 #include "sgdphase/theory/bisection.hpp"
-#include "sgdphase/theory/verdict.hpp"
 
 namespace sgdphase {
 namespace {
-
-Enclosure known_exactly(const Constants& c) { return {c, c, c}; }
 
 /// The numbers of four significant digits are counted in order, from 1.000 at rung 0.
 constexpr int rungs_per_decade = 9000;
@@ -38,58 +35,91 @@ double largest_rounded_eta(const Predicate& holds) {
   return last_rung_that_holds(holds, -extreme, extreme);
 }
 
+/// The radius near `r` at which `cost` is least, by octaves and then by Brent's method. The cost
+/// is positive, and may be infinite beyond some radius. An octave must gain `least_gain` of it.
+template <class Cost>
+BestRadius descend(const Cost& cost, double r, double least_gain) {
+  constexpr int most_octaves = 64;
+  BestRadius best{r, cost(r)};
+  for (const double factor : {0.5, 2.0}) {
+    for (int octave = 0; octave < most_octaves; ++octave) {
+      const BestRadius next{factor * best.r, cost(factor * best.r)};
+      if (std::isfinite(best.p) && next.p >= (1 - least_gain) * best.p) break;
+      best = next;
+    }
+    if (!std::isfinite(best.p)) return best;
+  }
+  constexpr int bits = 10;
+  const double factor = boost::math::tools::brent_find_minima(
+                            [&](double x) { return -best.p / cost(x * best.r); }, 0.5, 2.0, bits)
+                            .first;
+  const BestRadius refined{factor * best.r, cost(factor * best.r)};
+  return refined.p < best.p ? refined : best;
+}
+
+/// 4f/|∇f| at w0, or 1 if that is 0 or infinite.
+double flow_radius(const Landscape& landscape, double f0) {
+  Point unused(landscape.start().size());
+  const double r = 4 * std::sqrt(f0 / landscape.evaluate(Ratio::a, landscape.start(), unused));
+  return std::isnormal(r) ? r : 1;
+}
+
 }  // namespace
 
 std::optional<int> binding_condition(const Enclosure& ball, double f0, double r) {
   const Enclosed limit = largest_eta(ball, f0, r);
   const bool proved = limit.lower > 0;
   const double eta = proved ? limit.lower : limit.upper;
-  const Verdict beyond = judge(known_exactly(proved ? ball.proved : ball.attained), f0, r,
-                               eta > 0 ? std::nextafter(eta, infinity) : 0);
-  if (beyond.condition3 == Truth::fails) return 3;
-  if (beyond.condition4 == Truth::fails) return 4;
-  if (beyond.condition5 == Truth::fails) return 5;
+  const Verdict beyond = judge(ball, f0, r, eta > 0 ? std::nextafter(eta, infinity) : 0);
+  const auto ends = [&](Truth truth) {
+    return proved ? truth != Truth::holds : truth == Truth::fails;
+  };
+  if (ends(beyond.condition3)) return 3;
+  if (ends(beyond.condition4)) return 4;
+  if (ends(beyond.condition5)) return 5;
   return std::nullopt;
 }
 
-std::optional<BestRadius> best_radius(const Landscape& landscape, double f0, double r, double eta) {
+// p is infinite beyond the radius at which θ reaches 0, and grows like 1/r below its minimum.
+std::optional<BestRadius> best_radius(const Landscape& landscape, double f0, double r, double eta,
+                                      Training training) {
   const auto p_at = [&](double radius) {
-    return judge(known_exactly(landscape.proved(radius)), f0, radius, eta).p.upper;
+    return judge(prove(landscape, radius), f0, radius, eta, training).p.upper;
   };
-  // p is infinite beyond the radius at which θ reaches 0, and grows like 1/r below its minimum.
-  constexpr int most_octaves = 64;
-  BestRadius best{r, p_at(r)};
-  for (const double factor : {0.5, 2.0}) {
-    for (int octave = 0; octave < most_octaves; ++octave) {
-      const BestRadius next{factor * best.r, p_at(factor * best.r)};
-      if (std::isfinite(best.p) && next.p >= best.p) break;
-      best = next;
-    }
-    if (!std::isfinite(best.p)) return std::nullopt;
-  }
-  constexpr int bits = 10;
-  const double factor = boost::math::tools::brent_find_minima(
-                            [&](double x) { return -best.p / p_at(x * best.r); }, 0.5, 2.0, bits)
-                            .first;
-  const BestRadius refined{factor * best.r, p_at(factor * best.r)};
-  return refined.p < best.p ? refined : best;
+  const BestRadius best = descend(p_at, r, 0);
+  if (!std::isfinite(best.p)) return std::nullopt;
+  return best;
+}
+
+// A and B may not depend on r at all, so a search stops where an octave gains next to nothing.
+double site_radius(const Landscape& landscape, double f0) {
+  constexpr double least_gain = 1e-3;
+  const auto flow_p = [&](double r) { return judge(prove(landscape, r), f0, r, 0).p.upper; };
+  const auto inverse_eta = [&](double r) {
+    return 1 / largest_eta(prove(landscape, r), f0, r).lower;
+  };
+  const double start = flow_radius(landscape, f0);
+  if (flow_p(start) < 1) return descend(inverse_eta, start, least_gain).r;
+  const BestRadius safest = descend(flow_p, start, least_gain);
+  if (safest.p < 1) return descend(inverse_eta, safest.r, least_gain).r;
+  return std::isfinite(safest.p) ? safest.r : start;
 }
 
 Guarantee guarantee(const std::function<ProvedBall(double N)>& ball_at, double given_N,
-                    ExitBound bound, double delta) {
+                    ExitBound bound, double delta, Training training) {
   const auto enough = [&](const ProvedBall& ball, double eta) {
-    const Verdict verdict = judge(known_exactly(ball.constants), ball.f0, ball.r, eta);
+    const Verdict verdict = judge(ball.constants, ball.f0, ball.r, eta, training);
     if (bound == ExitBound::p_sharp) return verdict.p_sharp <= delta;
     return verdict.theorem4 == Truth::holds && verdict.p.upper <= delta;
   };
-  const auto proofs_eta = [](const Constants& c) {
+  const auto proofs_eta = [&](const Constants& c) {
     const double by_theta = c.g_max > 0 ? c.a_min / (2 * c.g_max) : infinity;
     return largest_rounded_eta(
-        [&](double eta) { return eta <= by_theta && eta <= 0.25 / c.b_max; });
+        [&](double eta) { return eta <= training.batch * std::min(by_theta, 0.25 / c.b_max); });
   };
   const auto suffices = [&](double N) {
     const ProvedBall ball = ball_at(N);
-    const double eta0 = proofs_eta(ball.constants);
+    const double eta0 = proofs_eta(ball.constants.proved);
     return eta0 > 0 && enough(ball, eta0);
   };
 
@@ -106,7 +136,7 @@ Guarantee guarantee(const std::function<ProvedBall(double N)>& ball_at, double g
   }
   found.N =
       last_rung_that_holds(suffices, good, good > from ? good - rungs_per_decade : from - reach);
-  found.eta0 = proofs_eta(ball_at(found.N).constants);
+  found.eta0 = proofs_eta(ball_at(found.N).constants.proved);
   return found;
 }
 

@@ -6,16 +6,82 @@
 #include "sgdphase/theory/search.hpp"
 
 namespace sgdphase {
+namespace {
+
+constexpr Constants nothing_attained{infinity, 0, -infinity};
+
+double value_at(const Landscape& landscape, Ratio ratio, std::span<const double> w) {
+  Point unused(w.size());
+  return landscape.evaluate(ratio, w, unused);
+}
+
+/// Fills in the attained side. Each value gives up its rounding, so that it can refute.
+void attain(const Landscape& landscape, double r, WitnessedEnclosure& ball) {
+  const auto search = [&](Ratio ratio, double proved, Point& witness) {
+    auto [value, point] = search_ball(landscape, ratio, r, proved);
+    witness = std::move(point);
+    if (witness.empty()) return value;
+    const double rounding = std::fmin(landscape.rounding(ratio, witness), infinity);
+    return ratio == Ratio::a ? value + rounding : value - rounding;
+  };
+  const Constants& proved = ball.constants.proved;
+  ball.constants.attained = {search(Ratio::a, proved.a_min, ball.a_min),
+                             std::max(search(Ratio::b, proved.b_max, ball.b_max), 0.0),
+                             search(Ratio::g, proved.g_max, ball.g_max)};
+}
+
+bool contradicts_h(const Landscape& landscape, std::span<const double> w, double H) {
+  if (w.empty() || !(H < infinity)) return false;
+  const double a = value_at(landscape, Ratio::a, w) - landscape.rounding(Ratio::a, w);
+  return a > 2 * H || landscape.sharpness(w) > H;
+}
+
+bool contradicted(const Landscape& landscape, const WitnessedEnclosure& ball) {
+  const Constants& proved = ball.constants.proved;
+  const Constants& attained = ball.constants.attained;
+  return proved.a_min > attained.a_min || proved.b_max < attained.b_max ||
+         proved.g_max < attained.g_max ||
+         contradicts_h(landscape, landscape.start(), proved.h_max) ||
+         contradicts_h(landscape, ball.b_max, proved.h_max);
+}
+
+}  // namespace
+
+// a and b are the two parts of E|∇ℓ|²/f = a + 4b, and either may be a small difference within it.
+double Landscape::rounding(Ratio ratio, std::span<const double> w) const {
+  constexpr double share = 1e-13;
+  const double a = value_at(*this, Ratio::a, w);
+  const double moment = a + 4 * value_at(*this, Ratio::b, w);
+  if (ratio == Ratio::a) return share * (std::sqrt(a) * std::sqrt(moment) + share * moment);
+  return ratio == Ratio::b ? share * moment : share * moment * moment;
+}
+
+Enclosure prove(const Landscape& landscape, double r) {
+  Enclosure ball{.paper = {},
+                 .proved = nothing_proved,
+                 .attained = nothing_attained,
+                 .loss_rounding = landscape.loss_rounding(),
+                 .obstacle = landscape.obstacle()};
+  if (ball.obstacle != Obstacle::none) return ball;
+  ball.paper = landscape.paper(r);
+  ball.proved = tighter(landscape.proved(r), nothing_proved);
+  ball.refined = landscape.refinements(r);
+  return ball;
+}
 
 WitnessedEnclosure enclose_with_witnesses(const Landscape& landscape, double r) {
-  const Constants proved = landscape.proved(r);
-  Attained a = search_ball(landscape, Ratio::a, r, proved.a_min);
-  Attained b = search_ball(landscape, Ratio::b, r, proved.b_max);
-  Attained g = search_ball(landscape, Ratio::g, r, proved.g_max);
-  return {{landscape.paper(r), proved, {a.value, std::max(b.value, 0.0), g.value}},
-          std::move(a.point),
-          std::move(b.point),
-          std::move(g.point)};
+  WitnessedEnclosure ball{prove(landscape, r)};
+  // The ratios of a landscape leave out the labels' own noise, so they would not be attained.
+  if (ball.constants.obstacle == Obstacle::no_zero) return ball;
+  attain(landscape, r, ball);
+  if (contradicted(landscape, ball)) {
+    ball.constants = {.paper = {},
+                      .proved = nothing_proved,
+                      .loss_rounding = ball.constants.loss_rounding,
+                      .obstacle = Obstacle::refuted};
+    attain(landscape, r, ball);  // The first search stopped at the false bounds.
+  }
+  return ball;
 }
 
 Enclosure enclose(const Landscape& landscape, double r) {

@@ -1,15 +1,57 @@
 #include "sgdphase/theory/search.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <deque>
 
 #include "sgdphase/numeric/linear_algebra.hpp"
 
 namespace sgdphase {
 namespace {
 
-/// Maximises the height, which is −a, b or g, over the points w0 + r x with ‖x‖ ≤ 1.
+/// The limited-memory BFGS estimate of an inverse curvature, from the last few moves.
+class InverseCurvature {
+ public:
+  /// The moves may take about as much memory as a few of the largest networks.
+  explicit InverseCurvature(Count size) : memory_(std::clamp<Count>(20'000'000 / size, 1, 16)) {}
+
+  bool empty() const { return pairs_.empty(); }
+  void clear() { pairs_.clear(); }
+
+  /// `fall` is how much the slope fell over the move.
+  void learn(Vector move, Vector fall) {
+    const double product = move.dot(fall);
+    if (!(product > 1e-10 * move.norm() * fall.norm())) return;
+    if (std::ssize(pairs_) == memory_) pairs_.pop_back();
+    pairs_.push_front({std::move(move), std::move(fall), product});
+  }
+
+  Vector times(Vector slope) {
+    for (Pair& pair : pairs_) {
+      pair.share = pair.move.dot(slope) / pair.product;
+      slope -= pair.share * pair.fall;
+    }
+    slope *= pairs_.front().product / pairs_.front().fall.squaredNorm();
+    for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
+      slope += (pair->share - pair->fall.dot(slope) / pair->product) * pair->move;
+    }
+    return slope;
+  }
+
+ private:
+  struct Pair {
+    Vector move;
+    Vector fall;
+    double product;
+    double share = 0;
+  };
+
+  Count memory_;
+  std::deque<Pair> pairs_;  ///< The latest first.
+};
+
+/// Maximises −a, b or g over the points w0 + r sin‖p‖ · p/‖p‖, which cover the ball and leave p
+/// unconstrained.
 class BallSearch {
  public:
   BallSearch(const Landscape& landscape, Ratio ratio, double r, double proved)
@@ -23,8 +65,11 @@ class BallSearch {
 
   Attained run() {
     std::vector<Probe> starts{probe(Vector::Zero(w0_.size()))};
+    // An a this far below that at w0 is as good as 0, and its value is mostly rounding.
+    if (ratio_ == Ratio::a && std::isfinite(best_)) enough_ = 1e-14 * best_;
     for (const Point& seed : landscape_.seeds(ratio_, r_)) {
-      starts.push_back(probe((as_vector(seed) - w0_) / r_));
+      const Vector x = (as_vector(seed) - w0_) / r_;
+      starts.push_back(probe(std::asin(std::min(x.norm(), 1.0)) * x.normalized()));
     }
     std::ranges::stable_sort(starts, std::greater{}, &Probe::height);
     for (Probe& start : starts) climb(std::move(start));
@@ -35,22 +80,19 @@ class BallSearch {
     for (int k = 0; k < blind_starts && budget_ > 0 && !within(wide_gap); ++k) {
       climb(probe(scattered_direction(w0_.size(), k)));
     }
-    // Where a bound is exact, the rounding of a point's value must not turn the interval over.
-    if (best_ > ceiling_ && best_ - ceiling_ <= 1e-14 * std::abs(best_)) best_ = ceiling_;
     return {sign_ * best_, {best_point_.begin(), best_point_.end()}};
   }
 
  private:
+  /// The height is asinh(value/scale) or −log a, so that its differences are relative ones.
   struct Probe {
-    Vector x;
+    Vector p;
     double height;
     Vector slope;
   };
 
-  static Vector into_unit_ball(const Vector& x) { return x / std::max(1.0, x.norm()); }
-
   bool within(double gap) const {
-    return std::isfinite(best_) && ceiling_ - best_ <= gap * std::abs(best_);
+    return std::isfinite(best_) && (ceiling_ - best_ <= gap * std::abs(best_) || best_ >= enough_);
   }
 
   /// w0 + r x, drawn in as far as it takes for the rounded point to lie in the ball.
@@ -62,47 +104,52 @@ class BallSearch {
     return w;
   }
 
-  Probe probe(const Vector& x) {
+  Probe probe(Vector p) {
     --budget_;
-    Probe at{into_unit_ball(x), 0, Vector(x.size())};
-    Vector w = point_at(at.x);
-    at.height = sign_ * landscape_.evaluate(ratio_, as_span(w), as_span(at.slope));
-    at.slope *= sign_ * r_;
-    if (!std::isfinite(at.height)) at.height = -infinity;
-    if (at.height > best_) {
-      best_ = at.height;
+    const double angle = p.norm();
+    const double sinc = angle > 0 ? std::sin(angle) / angle : 1;
+    Vector w = point_at(sinc * p);
+    Vector slope(p.size());
+    const double value = sign_ * landscape_.evaluate(ratio_, as_span(w), as_span(slope));
+    if (!std::isfinite(value)) return {std::move(p), -infinity, std::move(slope)};
+    if (value > best_) {
+      best_ = value;
       best_point_ = std::move(w);
     }
-    return at;
+    if (scale_ == 0) scale_ = std::abs(value);
+    const double scale = std::max(scale_, std::numeric_limits<double>::min());
+    slope /= ratio_ == Ratio::a ? std::abs(value) : std::hypot(value, scale);
+    slope *= sign_ * r_;
+    const double outwards = angle > 0 ? slope.dot(p) / square(angle) : 0;
+    slope = sinc * slope + (std::cos(angle) - sinc) * outwards * p;
+    return {std::move(p), ratio_ == Ratio::a ? -std::log(-value) : std::asinh(value / scale),
+            std::move(slope)};
   }
 
-  /// Spectral projected gradient ascent (Birgin, Martínez and Raydan, 2000): Barzilai–Borwein steps
-  /// that need only beat the lowest of the last few heights.
+  /// Limited-memory BFGS with backtracking.
   void climb(Probe at) {
-    if (!std::isfinite(at.height)) return;
-    std::array<double, 10> recent{};
-    recent.fill(at.height);
     const int reserve = budget_ / 2;  // For the starts that follow.
-    double step = 1 / at.slope.stableNorm();
-    double record = at.height;
-    for (int k = 0, idle = 0; idle < recent.size() && budget_ > reserve; ++k, ++idle) {
-      Vector move = into_unit_ball(at.x + step * at.slope) - at.x;
-      const double negligible = 1e-3 * target_gap * std::abs(at.height);
-      if (within(target_gap) || !(at.slope.dot(move) > 1e-3 * negligible)) return;
-      Probe next = probe(at.x + move);
-      while (next.height <= std::ranges::min(recent)) {
+    if (within(target_gap) || !std::isfinite(at.height) || budget_ <= reserve) return;
+    // On the sphere itself the height is level along the radius, whichever way it would rise.
+    constexpr double nearly_sphere = 1.53;
+    if (at.p.norm() > nearly_sphere) at = probe(nearly_sphere * at.p.normalized());
+    constexpr double negligible = 1e-2 * target_gap;
+    constexpr double longest = 0.5;
+    InverseCurvature inverse(at.p.size());
+    for (int idle = 0; idle < 4 && budget_ > reserve && !within(target_gap);) {
+      Vector move = inverse.empty() ? Vector(at.slope.stableNormalized()) : inverse.times(at.slope);
+      move *= std::min(1.0, longest / move.norm());
+      if (!(at.slope.dot(move) > 1e-3 * negligible)) return;
+      Probe next = probe(at.p + move);
+      while (!(next.height > at.height + 1e-4 * at.slope.dot(move))) {
         move /= 4;
         if (budget_ <= reserve || at.slope.dot(move) <= 1e-3 * negligible) return;
-        next = probe(at.x + move);
+        next = probe(at.p + move);
       }
-      const double curvature = move.dot(at.slope - next.slope);
-      step = curvature > 0 ? move.squaredNorm() / curvature : 4 / next.slope.stableNorm();
+      idle = next.height > at.height + negligible ? 0 : idle + 1;
+      if (move.dot(at.slope - next.slope) <= 0) inverse.clear();
+      inverse.learn(std::move(move), at.slope - next.slope);
       at = std::move(next);
-      recent[k % recent.size()] = at.height;
-      if (at.height > record + 10 * negligible) {
-        record = at.height;
-        idle = 0;
-      }
     }
   }
 
@@ -113,6 +160,8 @@ class BallSearch {
   double ceiling_;
   Eigen::Map<const Vector> w0_;
   int budget_;
+  double scale_ = 0;  ///< The size of the first value that was not 0.
+  double enough_ = infinity;
   double best_ = -infinity;
   Vector best_point_;
 };

@@ -1,25 +1,36 @@
 #include "sgdphase/theory/verdict.hpp"
 
-#include <boost/math/tools/minima.hpp>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "sgdphase/theory/bisection.hpp"
+#include "sgdphase/theory/exit_bounds.hpp"
 
 namespace sgdphase {
 namespace {
 
+/// Encloses 2√f0/r.
+Interval reach_of(const Enclosure& ball, double f0, double r) {
+  const double rounding = std::fmax(ball.loss_rounding, 0);
+  const double most = std::sqrt(f0) + rounding;
+  return {2 * std::max(std::sqrt(f0) - rounding, 0.0) / r,
+          most == 0 ? 0 : std::max(2 * most / r, std::numeric_limits<double>::min())};
+}
+
+double eta_of_sde(double eta, Training training) {
+  return training.batch == infinity ? 0 : eta / training.batch;
+}
+
 /// Theorem 4's quantities for one set of constants, numbered as in docs/theory.md. Each is monotone
-/// in the constants, so bounds on those give bounds on it.
+/// in the constants and in the reach, so bounds on those give bounds on it.
 class Conditions {
  public:
-  Conditions(const Constants& c, double f0, double r, double eta)
+  Conditions(const Constants& c, double reach, double eta)
       : A_(c.a_min),
         eta_B_(times_eta(eta, c.b_max)),
         eta_G_(times_eta(eta, c.g_max)),
-        reach_(2 * std::sqrt(f0) / r) {}
+        reach_(reach) {}
 
   double theta() const { return A_ - eta_G_; }
   double p() const {
@@ -33,73 +44,86 @@ class Conditions {
   bool condition5() const { return p() < 1; }
   bool theorem4() const { return condition3() && condition4() && condition5(); }
 
-  /// The least p_m^m of Theorem S. Every m gives a bound, so the search cannot make it wrong.
-  double p_sharp() const {
-    if (reach_ == 0) return 0;
-    if (!(theta() > 0 && p_m(0) < 1)) return 1;
-    if (eta_B_ == 0) return 0;
-    const double span = theta() / A_ / eta_B_;  // θ_m falls to 0 at m = 2 + span.
-    const auto log_bound = [&](double share) {
-      return (2 + share * span) * std::log(p_m(share * theta() / A_));
-    };
-    constexpr int bits = 16;
-    const double least = boost::math::tools::brent_find_minima(log_bound, 0.0, 1.0, bits).second;
-    const double bound = std::min(square(p_m(0)), std::exp(least));
-    return std::max(bound, std::numeric_limits<double>::min());  // 0 would claim certainty.
-  }
-
  private:
-  /// Without noise B and G play no part, even where they are unbounded.
-  static double times_eta(double eta, double constant) {
-    return eta == 0 || constant <= 0 ? 0 : eta * constant;
-  }
-
-  /// p_m for x = (m − 2)ηB.
-  double p_m(double x) const {
-    const double theta_m = theta() - x * A_;
-    if (theta_m <= 0) return infinity;
-    return reach_ / std::sqrt(theta_m) * (std::sqrt(A_ / theta_m) + std::sqrt(eta_B_ + x));
-  }
-
   double A_;
   double eta_B_;
   double eta_G_;
-  double reach_;  ///< 2√f0 / r
+  double reach_;
 };
 
 /// Bisects the bit patterns of the doubles, which are ordered as their values are.
-double supremum_of_eta(const Constants& c, double f0, double r) {
-  if (std::isnan(c.a_min)) return not_a_number;
-  const auto holds = [&](double eta) { return Conditions(c, f0, r, eta).theorem4(); };
+template <class Predicate>
+double supremum_of_eta(const Predicate& holds) {
   if (!holds(0)) return 0;
   if (holds(infinity)) return infinity;
   const auto holds_at = [&](Count bits) { return holds(std::bit_cast<double>(bits)); };
   return std::bit_cast<double>(last_that_holds(0, std::bit_cast<Count>(infinity), holds_at));
 }
 
+/// At a zero of f every sample's gradient vanishes, so no optimiser moves.
+bool at_rest(const Enclosure& ball, double reach) {
+  return reach == 0 && ball.obstacle != Obstacle::no_zero;
+}
+
+double sde_exit_bound(const Enclosure& ball, double reach, double eta) {
+  if (at_rest(ball, reach)) return 0;
+  const double by_moments = theorem_s(ball.proved, reach, eta);
+  if (by_moments <= std::numeric_limits<double>::min()) return by_moments;
+  return std::min(by_moments, theorem_s_prime(ball.proved, ball.refined.noise_norm, reach, eta));
+}
+
+double sgd_exit_bound(const Enclosure& ball, double reach, double r, double eta,
+                      Training training) {
+  if (training.momentum != 0 || ball.obstacle != Obstacle::none) return 1;
+  if (at_rest(ball, reach)) return 0;
+  return std::min(theorem_d1(ball.proved, reach, eta, training.batch),
+                  theorem_d2(ball.refined.kernel, r, eta, training.batch));
+}
+
 }  // namespace
 
-Verdict judge(const Enclosure& ball, double f0, double r, double eta) {
-  const Conditions worst(ball.proved, f0, r, eta);
-  const Conditions best(ball.attained, f0, r, eta);
-  const Conditions paper(ball.paper, f0, r, eta);
+Verdict judge(const Enclosure& ball, double f0, double r, double eta, Training training) {
+  const Interval reach = reach_of(ball, f0, r);
+  const double sde_eta = eta_of_sde(eta, training);
+  const Conditions worst(ball.proved, reach.upper, sde_eta);
+  const Conditions best(ball.attained, reach.lower, sde_eta);
+  const Conditions paper(ball.paper, reach.upper, sde_eta);
   const auto truth = [&](bool (Conditions::*condition)() const) {
     if ((worst.*condition)()) return Truth::holds;
     return (best.*condition)() ? Truth::undecided : Truth::fails;
   };
-  return {.theta = {worst.theta(), best.theta(), paper.theta()},
-          .p = {best.p(), worst.p(), paper.p()},
-          .p_sharp = worst.p_sharp(),
-          .condition3 = truth(&Conditions::condition3),
-          .condition4 = truth(&Conditions::condition4),
-          .condition5 = truth(&Conditions::condition5),
-          .theorem4 = truth(&Conditions::theorem4),
-          .theorem4_paper = paper.theorem4()};
+  Verdict verdict{.theta = {worst.theta(), best.theta(), paper.theta()},
+                  .p = {best.p(), worst.p(), paper.p()},
+                  .p_sharp = sde_exit_bound(ball, reach.upper, sde_eta),
+                  .p_sgd = sgd_exit_bound(ball, reach.upper, r, eta, training),
+                  .condition3 = truth(&Conditions::condition3),
+                  .condition4 = truth(&Conditions::condition4),
+                  .condition5 = truth(&Conditions::condition5),
+                  .theorem4 = truth(&Conditions::theorem4),
+                  .theorem4_paper = paper.theorem4()};
+  if (ball.obstacle == Obstacle::no_zero) {  // (5) would imply a zero of f.
+    verdict.p.lower = 1;
+    verdict.condition5 = verdict.theorem4 = Truth::fails;
+  }
+  return verdict;
 }
 
-Enclosed largest_eta(const Enclosure& ball, double f0, double r) {
-  return {supremum_of_eta(ball.proved, f0, r), supremum_of_eta(ball.attained, f0, r),
-          supremum_of_eta(ball.paper, f0, r)};
+Enclosed largest_eta(const Enclosure& ball, double f0, double r, Training training) {
+  if (ball.obstacle == Obstacle::no_zero) return {0, 0};
+  const auto supremum = [&](const Constants& c, double reach) {
+    if (std::isnan(c.a_min)) return not_a_number;
+    return supremum_of_eta(
+        [&](double eta) { return Conditions(c, reach, eta_of_sde(eta, training)).theorem4(); });
+  };
+  const Interval reach = reach_of(ball, f0, r);
+  return {supremum(ball.proved, reach.upper), supremum(ball.attained, reach.lower),
+          supremum(ball.paper, reach.upper)};
+}
+
+double largest_sgd_eta(const Enclosure& ball, double f0, double r, Training training) {
+  const double reach = reach_of(ball, f0, r).upper;
+  return supremum_of_eta(
+      [&](double eta) { return sgd_exit_bound(ball, reach, r, eta, training) < 1; });
 }
 
 }  // namespace sgdphase

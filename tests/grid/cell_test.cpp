@@ -53,6 +53,17 @@ TEST_CASE("Theorem 4 vouches for the SDE and for gradient flow, but not for SGD"
   CHECK(proof_for(ensemble, verdict).exit_bound == 1);
   ensemble.eta = 0;
   CHECK(proof_for(ensemble, verdict).converges);
+  ensemble.eta = 1;
+  CHECK(proof_for(ensemble, {.p_sgd = 0.3}).converges);
+  CHECK(proof_for(ensemble, {.p_sgd = 0.3}).exit_bound == 0.3);
+}
+
+TEST_CASE("a rare estimate that is surely above the bound is a violation") {
+  Replicas exited;
+  for (int k = 0; k < 20; ++k) exited.add(1e-12 * (1 + 0.1 * (k % 5)));
+  CHECK(violates({true, 1e-13}, exited, 100));
+  CHECK(!violates({true, 1.15e-12}, exited, 100));
+  CHECK(!violates({true, 0}, Replicas(), 100));
 }
 
 TEST_CASE("a violation takes more evidence in a larger sweep, and uses the better bound") {

@@ -22,6 +22,23 @@ TEST_CASE("Lanczos finds the top of a tridiagonal spectrum, even where the botto
   }
 }
 
+TEST_CASE("Lanczos goes on until a crowded top has converged, or else says so") {
+  constexpr int n = 3000;
+  const auto multiply = [&](std::span<const double> x, std::span<double> image) {
+    for (int i = 0; i < n; ++i) image[i] = (i > 0 ? x[i - 1] : 0) + (i + 1 < n ? x[i + 1] : 0);
+  };
+  CHECK(std::abs(largest_eigenvalue(multiply, n) - 2 * std::cos(std::numbers::pi / (n + 1))) <
+        1e-8);
+  CHECK_THROWS(largest_eigenvalue(multiply, n, 200));
+}
+
+TEST_CASE("the leading direction of a full Krylov space is the top eigenvector") {
+  const auto multiply = [](std::span<const double> x, std::span<double> image) {
+    for (int i = 0; i < 4; ++i) image[i] = (i == 2 ? -1 : -2 - i) * x[i];
+  };
+  CHECK(std::abs(leading_direction(multiply, std::vector(4, 1.0), 4)[2]) == doctest::Approx(1));
+}
+
 TEST_CASE("Lanczos handles a zero matrix and an overflow") {
   CHECK(largest_eigenvalue([](auto, auto image) { image[0] = image[1] = 0; }, 2) == 0);
   CHECK(largest_eigenvalue([](auto, auto image) { image[0] = image[1] = infinity; }, 2) ==

@@ -65,5 +65,49 @@ TEST_CASE("the best radius is found from either side") {
   CHECK_FALSE(best_radius(EllipticLandscape(0), 1, 0.3, 0.1));
 }
 
+/// a = 1 + w₀ and b = g = 0 around 0, with whatever bounds are claimed.
+struct ClaimingLandscape final : Landscape {
+  std::span<const double> start() const override { return w0; }
+  double evaluate(Ratio ratio, std::span<const double> w,
+                  std::span<double> gradient) const override {
+    gradient[0] = ratio == Ratio::a ? 1 : 0;
+    return ratio == Ratio::a ? 1 + w[0] : 0;
+  }
+  double sharpness(std::span<const double> /*w*/) const override { return 3; }
+  Constants proved(double r) const override { return claim(r); }
+
+  Point w0{0};
+  std::function<Constants(double)> claim;
+};
+
+TEST_CASE("bounds that a point contradicts are withdrawn") {
+  ClaimingLandscape landscape;
+  for (const Constants claim :
+       {Constants{0.9, 0, 0, 3}, {0.5, -1, 0, 3}, {0.5, 0, -1, 3}, {0.5, 0, 0, 2}}) {
+    landscape.claim = [&](double) { return claim; };
+    const Enclosure ball = enclose(landscape, 0.5);
+    CHECK(ball.obstacle == Obstacle::refuted);
+    CHECK(ball.attained.a_min == doctest::Approx(0.5).epsilon(target_gap));
+    const Verdict verdict = judge(ball, 1e-6, 0.5, 1e-3);
+    CHECK((verdict.theorem4 == Truth::undecided && verdict.p_sharp == 1 && verdict.p_sgd == 1));
+  }
+  landscape.claim = [](double r) { return Constants{1 - r, 0, 0, 3}; };  // Exact, with no margin.
+  CHECK(judge(enclose(landscape, 0.5), 1e-6, 0.5, 1e-3).theorem4 == Truth::holds);
+}
+
+TEST_CASE("a site's radius has the largest proved eta, or else the least p") {
+  ClaimingLandscape landscape;
+  landscape.claim = [](double r) { return Constants{std::max(1 - r, 0.0), 0.1, 1 + r}; };
+  const auto eta_at = [&](double r) { return largest_eta(prove(landscape, r), 1e-3, r).lower; };
+  const double best = site_radius(landscape, 1e-3);
+  CHECK(eta_at(best) > 0);
+  for (int k = 1; k < 200; ++k) CHECK(eta_at(k / 200.0) <= eta_at(best) * (1 + 1e-4));
+  // p = 2√f0/(r√(1 − r)) is least at r = 2/3.
+  CHECK(site_radius(landscape, 100) == doctest::Approx(2.0 / 3).epsilon(0.01));
+  landscape.claim = [](double) { return nothing_proved; };
+  CHECK(site_radius(landscape, 100) == 40);
+  CHECK(site_radius(landscape, 0) == 1);
+}
+
 }  // namespace
 }  // namespace sgdphase

@@ -3,7 +3,6 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
-#include <random>
 
 #include "sgdphase/theory/advice.hpp"
 
@@ -64,51 +63,28 @@ TEST_CASE("the largest eta is where the verdict turns, and its binding condition
   CHECK(std::isnan(largest_eta(exactly(ball.proved), 2, 3).paper));
 }
 
-// With one input and a constant kernel Θ = 1, the error is a geometric Brownian motion.
-TEST_CASE("p_sharp is the least bound over m, and lies between the exact probability and p²") {
-  std::mt19937_64 engine(1);
-  const auto decades = [&](double least, double most) {
-    return std::pow(10, std::uniform_real_distribution(least, most)(engine));
-  };
-  int informative = 0;
-  for (int trial = 0; trial < 500; ++trial) {
-    const double mean = decades(-1, 1);  // Of X², as is the variance.
-    const double variance = decades(-1, 1) * square(mean);
-    const double eta = decades(-3, 0) * mean / variance;
-    const double r = decades(0, 2);  // β* = 1.
-    const double A = 4 * mean;
-    const double B = variance / mean;
-    const double G = 4 * variance;
-    const Verdict verdict = judge(exactly({A, B, G}), mean, r, eta);
-    CHECK(verdict.p_sharp >= std::pow(1 + r, -1 - mean / (eta * variance)));
-    CHECK(verdict.p_sharp <= std::min(square(verdict.p.upper), 1.0));
-
-    double scanned = 1;
-    for (int k = 0; k < 2000; ++k) {
-      const double m = 2 + k / 2000.0 * (A - eta * G) / (eta * A * B);
-      const double theta = A - eta * G - (m - 2) * eta * A * B;
-      scanned =
-          std::min(scanned, std::pow(2 * std::sqrt(mean / theta) / r *
-                                         (std::sqrt(A / theta) + std::sqrt((m - 1) * eta * B)),
-                                     m));
-    }
-    if (scanned < 1e-300) continue;
-    CHECK(std::log(verdict.p_sharp) == doctest::Approx(std::log(scanned)).epsilon(1e-3));
-    informative += scanned < 1 ? 1 : 0;
-  }
-  CHECK(informative > 100);
+TEST_CASE("the rounding of f0 counts against both verdicts") {
+  Enclosure ball = exactly({4, 0, 0});
+  ball.loss_rounding = 0.1;
+  CHECK(judge(ball, 0, 1, 0).p.upper == doctest::Approx(0.1));
+  CHECK(judge(ball, 0, 0.01, 0).theorem4 == Truth::undecided);
+  CHECK(judge(ball, 0, 0.01, 0).p_sgd == 1);
+  CHECK(judge(ball, square(0.85), 1, 0).theorem4 == Truth::holds);
+  CHECK(judge(ball, square(0.95), 1, 0).theorem4 == Truth::undecided);
+  CHECK(judge(ball, square(1.05), 1, 0).theorem4 == Truth::undecided);
+  CHECK(judge(ball, square(1.15), 1, 0).theorem4 == Truth::fails);
 }
 
 TEST_CASE("Theorem 5's N and eta_0 equal their closed forms, rounded to the safe side") {
   // η₀ = 1/(4B) = A/(2G), where p = 2.5 · 2√(2/A) = 5√2/N.
   const auto ball_at = [](double N) {
-    return ProvedBall{{N * N, N * N, 2 * std::pow(N, 4)}, 1, 1};
+    return ProvedBall{exactly({N * N, N * N, 2 * std::pow(N, 4)}), 1, 1};
   };
   for (const double given_N : {0.02, 5000.0}) {
     const Guarantee found = guarantee(ball_at, given_N, ExitBound::p, 0.1);
     CHECK(found.N == doctest::Approx(50 * std::sqrt(2)).epsilon(2e-4));
     CHECK(found.eta0 * 4 * square(found.N) == doctest::Approx(1).epsilon(2e-4));
-    CHECK(judge(exactly(ball_at(found.N).constants), 1, 1, found.eta0).p.upper <= 0.1);
+    CHECK(judge(ball_at(found.N).constants, 1, 1, found.eta0).p.upper <= 0.1);
     CHECK(std::isnan(found.eta_at_given_N) == (given_N < 20));
   }
   CHECK(guarantee(ball_at, 1, ExitBound::p_sharp, 0.1).N < 20);

@@ -14,7 +14,7 @@
 
 namespace sgdphase {
 
-enum class RadiusUnit { absolute, gamma };
+enum class RadiusUnit { absolute, gamma, best };
 enum class EtaUnit { absolute, sharpness };
 
 /// The [grid] section. Each list is sorted, without repeats, and rounded to 12 digits.

@@ -19,6 +19,8 @@ enum class Phase : std::int8_t {
   reaches_horizon
 };
 
+inline Training training_of(const PathSettings& paths) { return {paths.batch, paths.momentum}; }
+
 /// What is proved of the dynamics that an ensemble runs.
 struct Proof {
   bool converges = false;  ///< With positive probability, without leaving the ball.
@@ -33,5 +35,7 @@ Phase phase_of(const Proof& proof, const Tally::Totals& totals, const Tally::Rad
 /// Whether the exits contradict the proved bound. In a sweep of `cells` cells whose bounds are
 /// all true, the chance that any does is below 0.1%.
 bool violates(const Proof& proof, Count exited, Count paths, const Ensemble& ensemble, Count cells);
+/// The same for the rare-event estimate, whose limits are approximate.
+bool violates(const Proof& proof, const Replicas& exited, Count cells);
 
 }  // namespace sgdphase

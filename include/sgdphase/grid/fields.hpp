@@ -45,6 +45,7 @@ struct Cell {
   double sharpness = not_a_number;
   Enclosure ball;
   Enclosed eta_max;
+  double eta_max_sgd = not_a_number;
   Boundary boundary;
   Tally::Totals totals;
   Estimates estimates;

@@ -25,13 +25,14 @@ class AnyLoss {
   virtual Second loss(std::span<const Second> w, Count sample, std::span<Second> gradient,
                       std::span<Second> scratch) const = 0;
   virtual Constants proved(double r) const = 0;
+  virtual Obstacle obstacle() const = 0;
 };
 
 template <SampleLoss Loss>
 class ErasedLoss final : public AnyLoss {
  public:
   ErasedLoss(const ModelSettings& settings, const Data& data, Site site)
-      : loss_(settings, data, site) {}
+      : loss_(settings, data, site), noisy_(data.noise > 0) {}
 
   Point start() const override { return loss_.start(); }
   Count samples() const override { return loss_.samples(); }
@@ -51,11 +52,18 @@ class ErasedLoss final : public AnyLoss {
   Constants proved(double r) const override {
     // Tests only for the name, so that a `proved` with a wrong signature is a compile error.
     if constexpr (requires { &Loss::proved; }) return loss_.proved(r);
-    return {0, infinity, infinity};
+    return nothing_proved;
+  }
+  Obstacle obstacle() const override {
+    if (noisy_) return Obstacle::no_zero;
+    if constexpr (requires { Loss::smooth; })
+      return Loss::smooth ? Obstacle::none : Obstacle::not_smooth;
+    return Obstacle::none;
   }
 
  private:
   Loss loss_;
+  bool noisy_;
 };
 
 }  // namespace sgdphase

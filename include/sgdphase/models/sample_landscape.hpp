@@ -11,4 +11,7 @@ namespace sgdphase {
 Start sample_start(const AnyLoss& loss);
 std::unique_ptr<Landscape> sample_landscape(std::unique_ptr<const AnyLoss> loss);
 
+/// λ_max(Hf(w)).
+double sample_sharpness(const AnyLoss& loss, std::span<const double> w);
+
 }  // namespace sgdphase

@@ -31,6 +31,9 @@ struct Spectrum {
 
 Spectrum symmetric_spectrum(const Matrix& symmetric);
 Vector symmetric_eigenvalues(const Matrix& symmetric);
+/// Of XᵀX, at a cost that is cubic only in the smaller side of X. If that is the rows, the
+/// eigenvalues beyond their number, which are 0, are left out.
+Spectrum gram_spectrum(const Eigen::Ref<const RowMatrix>& X);
 double spectral_norm(const Matrix& matrix);
 
 }  // namespace sgdphase

@@ -5,11 +5,19 @@
 
 namespace sgdphase {
 
-/// S = E[XXᵀ] over a table's rows.
-Matrix second_moment(const Eigen::Ref<const RowMatrix>& X);
+/// The eigenpairs of S = E[XXᵀ] over a table's rows, less those too small to tell from rounding,
+/// as with a repeated column.
+Spectrum input_spectrum(const Eigen::Ref<const RowMatrix>& X);
 
-/// The eigenpairs of S, less those that only rounding keeps from 0, as with a repeated column.
-Spectrum positive_spectrum(const Matrix& S);
+/// diag(diagonal) + (left rightᵀ + right leftᵀ)/2, which is cheap to use if the factors are thin.
+struct FactoredMatrix {
+  Vector diagonal;
+  Matrix left;
+  Matrix right;
+
+  Matrix dense() const;
+  Vector times(const Vector& y) const;
+};
 
 /// The second and fourth moments of the input X, which are all that the linear network sees.
 ///
@@ -30,28 +38,45 @@ class InputLaw {
   double largest_square() const { return largest_square_; }
   /// A file: the relative error that rounding has left in S, in its worst direction (P11).
   double moment_error() const { return moment_error_; }
+  /// A file: false if the rows have a direction that basis() leaves out, and that is more than the
+  /// rounding of their entries. The law is then not the table's.
+  bool complete() const { return complete_; }
+  /// The least loss of any linear prediction. The moments here leave out this part of the labels.
+  double least_loss() const { return least_loss_; }
 
   /// E[(UᵀYU) UUᵀ] − Y for symmetric Y: a self-adjoint map that keeps Y ≽ 0.
   Matrix noise(const Matrix& Y) const;
+  /// noise(Y) y
+  Vector noise_times(const FactoredMatrix& Y, const Vector& y) const;
+  /// noise(yyᵀ) Z
+  Matrix covariance_times(const Vector& y, const Matrix& Z) const;
+  /// Roughly the multiplications that either takes, for factors or a Z of this many columns.
+  double noise_cost(Count columns) const;
+  /// At least ‖noise(yyᵀ)‖/‖y‖² (P2); infinite for a file.
+  double noise_norm() const;
 
   /// Built-in laws: noise(Y) = κ Tr(Y) I + (2κ − 1) Y + excess · diag(Y).
   double kappa() const { return kappa_; }
   double excess() const { return excess_; }
   /// A file: U for each sample, one a row.
   const RowMatrix& whitened_rows() const { return whitened_rows_; }
-  /// A file: E[vvᵀ], where v lists U_i U_j for j ≤ i, row by row. Empty if the samples are fewer
-  /// than the entries of v, when summing over them is cheaper, or if it is too large to hold.
+  /// A file: E[vvᵀ], where v lists U_i U_j for j ≤ i, row by row. Empty unless the rows are so
+  /// many that forming it pays.
   const Matrix& fourth_moments() const { return fourth_moments_; }
 
  private:
   void take_built_in(const Data& data);
   void take_table(const Data& data);
+  /// Whether to go through rank × rank matrices, rather than use factors of this many columns.
+  bool dense_pays(Count columns) const;
 
   Law law_;
   Vector eigenvalues_;
   Matrix basis_;
   double largest_square_ = infinity;
   double moment_error_ = 0;
+  bool complete_ = true;
+  double least_loss_;
   double kappa_ = 1;
   double excess_ = 0;
   RowMatrix whitened_rows_;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "sgdphase/theory/landscape.hpp"
+#include "sgdphase/theory/verdict.hpp"
 
 // Which η, r and N to choose. docs/theory.md defines each answer.
 
@@ -18,14 +19,20 @@ struct BestRadius {
 };
 
 /// The radius with the least proved p, searched from `r`; none if no radius has a proved θ > 0.
-std::optional<BestRadius> best_radius(const Landscape& landscape, double f0, double r, double eta);
+std::optional<BestRadius> best_radius(const Landscape& landscape, double f0, double r, double eta,
+                                      Training training = {});
+
+/// The unit of grid.r_unit = best: the radius with the largest proved η in Theorem 4, or else with
+/// the least proved p at η = 0. Where nothing is proved it is 4f/|∇f| at w0, which is twice the
+/// length of gradient flow on a quadratic. It is positive and finite.
+double site_radius(const Landscape& landscape, double f0);
 
 /// The bound on the exit probability that a guarantee rests on.
 enum class ExitBound : std::uint8_t { p, p_sharp };
 
 /// f(w0) and proved constants on one ball.
 struct ProvedBall {
-  Constants constants;
+  Enclosure constants;
   double f0;
   double r;
 };
@@ -38,6 +45,6 @@ struct Guarantee {
 };
 
 Guarantee guarantee(const std::function<ProvedBall(double N)>& ball_at, double given_N,
-                    ExitBound bound, double delta);
+                    ExitBound bound, double delta, Training training = {});
 
 }  // namespace sgdphase

@@ -23,6 +23,12 @@ class Landscape {
   /// Returns a, b or g at w and overwrites `gradient` with its exact gradient. NaN where f(w) = 0.
   virtual double evaluate(Ratio ratio, std::span<const double> w,
                           std::span<double> gradient) const = 0;
+  /// How far rounding may have moved evaluate() at w.
+  virtual double rounding(Ratio ratio, std::span<const double> w) const;
+  /// How far rounding may have moved √f(w0).
+  virtual double loss_rounding() const { return 0; }
+  /// At most λ_max(Hf(w)), to test a bound H with.
+  virtual double sharpness(std::span<const double> /*w*/) const { return -infinity; }
 
   /// Points where the model's structure suggests a small a, or a large b or g. The search pulls
   /// them into the ball and adds w0 and points of its own.
@@ -31,12 +37,19 @@ class Landscape {
   virtual int search_budget(Ratio /*ratio*/) const { return 400; }
 
   /// Bounds that hold on the whole ball, rounding included. 0 and infinity say nothing.
-  virtual Constants proved(double /*r*/) const { return {0, infinity, infinity}; }
+  virtual Constants proved(double /*r*/) const { return nothing_proved; }
+  virtual Refinements refinements(double /*r*/) const { return {}; }
   /// Lemmas 8 to 10, where they apply.
   virtual Constants paper(double /*r*/) const { return {}; }
+  /// What puts every ball outside the theorems, whatever proved() says.
+  virtual Obstacle obstacle() const { return Obstacle::none; }
 };
 
-/// Both sides of the constants on the ball of radius r around w0.
+/// The proved side alone, which is quick but has not been tested against any point.
+Enclosure prove(const Landscape& landscape, double r);
+
+/// Both sides of the constants on the ball of radius r around w0. If a point contradicts one proved
+/// bound, all are withdrawn.
 Enclosure enclose(const Landscape& landscape, double r);
 
 /// An enclosure with the points at which its attained side is attained.

@@ -15,11 +15,18 @@ struct Enclosed {
   double paper = not_a_number;
 };
 
-/// Theorem 4 on one cell.
+/// What a verdict needs to know of the optimiser.
+struct Training {
+  double batch = 1;     ///< m; infinite for the full batch. The SDE's theorems take η/m for η.
+  double momentum = 0;  ///< With any, nothing is claimed of SGD.
+};
+
+/// The theorems on one cell. All but p_sgd describe the SDE.
 struct Verdict {
   Enclosed theta;
   Enclosed p;
-  double p_sharp = 1;
+  double p_sharp = 1;  ///< The better of Theorems S and S′.
+  double p_sgd = 1;    ///< The better of Theorems D1 and D2.
   Truth condition3 = Truth::undecided;
   Truth condition4 = Truth::undecided;
   Truth condition5 = Truth::undecided;
@@ -27,9 +34,12 @@ struct Verdict {
   bool theorem4_paper = false;
 };
 
-Verdict judge(const Enclosure& ball, double f0, double r, double eta);
+Verdict judge(const Enclosure& ball, double f0, double r, double eta, Training training = {});
 
 /// The supremum of the η that satisfy (3), (4) and (5); 0 if none does.
-Enclosed largest_eta(const Enclosure& ball, double f0, double r);
+Enclosed largest_eta(const Enclosure& ball, double f0, double r, Training training = {});
+
+/// The supremum of the η with p_sgd < 1; 0 if there is none.
+double largest_sgd_eta(const Enclosure& ball, double f0, double r, Training training = {});
 
 }  // namespace sgdphase

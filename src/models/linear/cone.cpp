@@ -19,34 +19,64 @@ TopEigenpair top_of_dense(const Matrix& symmetric) {
           spectrum.vectors.rightCols<1>()};
 }
 
-/// Of diag(d) + zzᵀ, by bisecting the secular equation from above (P3). This takes linear time.
+/// Of diag(d) + zzᵀ (P3), in linear time. The reciprocal of the secular sum is concave, so Newton's
+/// method rises to its root, and the last loop steps over that.
 TopEigenpair top_of_rank_one_update(const Vector& d, const Vector& z) {
   Eigen::Index top = 0;
   const double largest = d.maxCoeff(&top);
-  const Eigen::ArrayXd gaps = largest - d.array();
-  const auto bounds = [&](double rise) { return (z.array().square() / (gaps + rise)).sum() <= 1; };
-  double high = z.squaredNorm();
-  double low = 1e-18 * high;
-  if (high == 0 || bounds(low)) return {largest + low, Vector::Unit(d.size(), top)};
-  for (int halving = 0; halving < 58; ++halving) {
-    const double middle = std::sqrt(low * high);
-    (bounds(middle) ? high : low) = middle;
+  const double weight = z.squaredNorm();
+  if (!(weight > 0)) return {largest, Vector::Unit(d.size(), top)};
+  const Eigen::ArrayXd gaps = (largest - d.array()) / weight;
+  const Eigen::ArrayXd shares = z.array().square() / weight;
+  const auto secular = [&](double rise) { return (shares / (gaps + rise)).sum(); };
+  double rise = std::max((shares - gaps).maxCoeff(), 1e-18);
+  if (rise == 1e-18 && secular(rise) <= 1) {
+    return {largest + weight * rise, Vector::Unit(d.size(), top)};
   }
-  return {largest + high, Vector(z.array() / (gaps + high)).normalized()};
+  for (int step = 0; step < 40; ++step) {
+    const double sum = secular(rise);
+    const double change = sum * (sum - 1) / (shares / (gaps + rise).square()).sum();
+    rise += change;
+    if (!(change > 1e-15 * rise)) break;
+  }
+  double bound = rise;
+  for (double more = 1e-15; bound < 1 && !(secular(bound) <= 1); more *= 8) bound += more * bound;
+  return {largest + weight * std::fmin(bound, 1), Vector(z.array() / (gaps + rise)).normalized()};
+}
+
+/// Above this size a dense matrix is not decomposed for each cone.
+constexpr Eigen::Index largest_dense = 32;
+
+/// A 2 × 2 form in the parts of y along y0 and across it, which is never below Q (P3).
+Matrix two_by_two(const Matrix& Q, const Vector& y0, double top) {
+  const Vector unit = y0.stableNormalized();
+  const Vector image = Q * unit;
+  const double along = unit.dot(image);
+  const double across = (image - along * unit).stableNorm();
+  return Matrix{{along, across}, {across, top}};
 }
 
 }  // namespace
 
-ConeMaximum::ConeMaximum(Matrix Q, double scale, const Vector& lambda, const Vector& y0)
+ConeMaximum::ConeMaximum(Matrix Q, double scale, Vector lambda, Vector y0)
     : Q_(std::move(Q)),
       diagonal_(Q_ == Matrix(Q_.diagonal().asDiagonal())),
-      scale_(scale + Q_.stableNorm()),
-      inverse_lambda_(lambda.maxCoeff() / lambda.array()) {
+      scale_(Q_.rows() * (scale + Q_.stableNorm())) {
+  double largest = Q_.allFinite() ? -infinity : infinity;
+  const bool reduced = !diagonal_ && Q_.rows() > largest_dense;
+  if (reduced) {
+    largest = std::max(largest, symmetric_eigenvalues(Q_).maxCoeff());
+    Q_ = two_by_two(Q_, y0, largest);
+    lambda = Vector::Constant(2, lambda.maxCoeff());
+    y0 = Vector{{y0.stableNorm(), 0}};
+  }
+  inverse_lambda_ = lambda.maxCoeff() / lambda.array();
   const Vector x0 = y0.array() / lambda.array().sqrt();
   distance_ = x0.stableNorm();
   axis_ = inverse_lambda_.cwiseSqrt().cwiseProduct(x0 / distance_);
-  const TopEigenpair top = top_of_dense(Q_);
-  everywhere_ = top.value + rounding(0);
+  const TopEigenpair top =
+      diagonal_ ? top_of_rank_one_update(Q_.diagonal(), Vector::Zero(Q_.rows())) : top_of_dense(Q_);
+  everywhere_ = (reduced ? largest : std::max(largest, top.value)) + rounding(0);
   top_ = direction(top.vector);
   centre_ = direction(y0 / y0.stableNorm());
 }
@@ -57,7 +87,7 @@ ConeMaximum::Direction ConeMaximum::direction(const Vector& y) const {
 }
 
 double ConeMaximum::rounding(double mu) const {
-  return 1e-14 * Q_.rows() * (scale_ + mu * inverse_lambda_.maxCoeff());
+  return 1e-14 * (scale_ + Q_.rows() * mu * inverse_lambda_.maxCoeff());
 }
 
 // Every μ ≥ 0 gives a bound, which is convex in μ, and every direction gives a line below it. The

@@ -19,8 +19,8 @@ class LinearLandscape final : public Landscape {
         bounds_(task_, w0_),
         site_(site),
         target_norm_(as_vector(beta_star).stableNorm()) {
-    const bool paper_applies =
-        (init == Init::constant || init == Init::random) && law.law() != Law::gaussian;
+    const bool paper_applies = (init == Init::constant || init == Init::random) &&
+                               law.law() != Law::gaussian && shape.depth > 1;
     for (int l = 0; paper_applies && l < shape.depth; ++l) {
       layer_norms_.push_back(spectral_norm(task_.layer(w0_, l)));
     }
@@ -33,27 +33,53 @@ class LinearLandscape final : public Landscape {
     return LinearPoint(task_, w).evaluate(ratio, gradient);
   }
 
+  double rounding(Ratio ratio, std::span<const double> w) const override {
+    const double share = ratio == Ratio::a ? 1e-15 : 1e-14;
+    Point unused(w.size());
+    const LinearPoint point(task_, w);
+    return share * point.magnitude(ratio) +
+           (1e-13 + 10 * task_.law.moment_error()) * std::abs(point.evaluate(ratio, unused));
+  }
+
+  double loss_rounding() const override {
+    const LinearPoint point(task_, w0_);
+    const double root_f = point.error().stableNorm();
+    const bool underflows = square(root_f) < std::numeric_limits<double>::min();
+    return point.error_rounding() + (underflows ? 1 : task_.law.moment_error()) * root_f;
+  }
+
+  Obstacle obstacle() const override {
+    if (task_.law.least_loss() > 0) return Obstacle::no_zero;
+    return task_.law.complete() ? Obstacle::none : Obstacle::unresolved_inputs;
+  }
+
   std::vector<Point> seeds(Ratio ratio, double r) const override {
     return linear_seeds(task_, w0_, ratio, r);
   }
 
   /// Near a minimiser the ratios have narrow valleys, which small networks can afford to follow.
-  int search_budget(Ratio /*ratio*/) const override {
-    return std::clamp<Count>(2'000'000 / (task_.shape.size() * task_.law.rank()), 200, 3000);
+  /// Those of a are the longest, and its values the cheapest.
+  int search_budget(Ratio ratio) const override {
+    const NetworkShape& shape = task_.shape;
+    const double passes = 1.0 * shape.size() * task_.law.rank();
+    const double noise = task_.law.noise_cost(Count{shape.width} * (shape.depth - 1));
+    const double work = ratio == Ratio::a ? passes / 4 : passes + noise;
+    return std::clamp(2e6 / work, std::clamp(1e9 / work, 60.0, 200.0), 3000.0);
   }
 
   Constants proved(double r) const override { return tighter(bounds_.on_ball(r), paper(r)); }
+  Refinements refinements(double r) const override { return bounds_.refinements(r); }
 
   /// The formulas are in docs/theory.md.
   Constants paper(double r) const override {
     if (layer_norms_.empty()) return {};
     // Layer by layer: Π s, and the sums of such products with one or two factors left out.
-    double all = 1;
-    double but_one = 0;
-    double but_two = 0;
-    double G = 0;
+    Wide all = 1;
+    Wide but_one = 0;
+    Wide but_two = 0;
+    Wide G = 0;
     for (const double norm : layer_norms_) {
-      const double s = norm + r;
+      const Wide s = Wide{norm} + r;
       but_two = but_two * s + but_one;
       but_one = but_one * s + all;
       G = G * square(s) + square(all);
@@ -62,15 +88,16 @@ class LinearLandscape final : public Landscape {
     const InputLaw& law = task_.law;
     const double lambda_min =
         law.rank() < law.dim() ? 0 : law.eigenvalues().minCoeff() * (1 - law.moment_error());
-    const double least_gain = std::max(site_.N - r, 0.0) *
-                              std::pow(std::max(site_.gamma - r, 0.0), task_.shape.depth - 2);
-    const double K2 = law.largest_square();
-    const double D = task_.shape.size();
-    const double F = 2 * but_two;
+    const Wide least_gain = std::max(site_.N - r, 0.0) *
+                            std::pow(Wide{std::max(site_.gamma - r, 0.0)}, task_.shape.depth - 2);
+    const Wide K2 = law.largest_square();
+    const Wide D = task_.shape.size();
+    const Wide F = 2 * but_two;
+    const auto A = static_cast<double>(4 * lambda_min * least_gain * least_gain);
+    const auto G_max = static_cast<double>(16 * K2 * G * K2 * (G + D * F * (all + target_norm_)));
     using Limits = std::numeric_limits<double>;  // Overflow and underflow must not claim too much.
-    return {std::min(4 * lambda_min * least_gain * least_gain, Limits::max()),
-            K2 * G + Limits::min(),
-            16 * (K2 * G) * (K2 * (G + D * F * (all + target_norm_))) + Limits::min()};
+    return {A < Limits::min() ? 0 : std::min(A, Limits::max()),
+            static_cast<double>(K2 * G) + Limits::min(), G_max + Limits::min()};
   }
 
  private:

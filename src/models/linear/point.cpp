@@ -15,114 +15,174 @@ LinearPoint::LinearPoint(const LinearTask& task, std::span<const double> w)
     : task_(task),
       w_(w),
       u_(task.backward_vectors(w)),
-      Z_(u_.size() + 1),
-      K_(u_.size()),
-      T_(Matrix::Zero(task.law.rank(), task.law.rank())) {
-  Z_[0] = task.root;
-  for (int l = 0; l < task.shape.depth; ++l) {
-    K_[l].noalias() = Z_[l].transpose() * Z_[l];
-    T_ += u_[l].squaredNorm() * K_[l];
-    Z_[l + 1].noalias() = W(l) * Z_[l];
+      first_((u_[0].stableNorm() * lambda().cwiseSqrt()).cwiseAbs2()),
+      Z_(task.law.rank(), Count{task.shape.depth - 1} * task.shape.width),
+      Phi_(Z_.rows(), Z_.cols()) {
+  Matrix next = task.root.transpose() * Wt(0);
+  for (int l = 1; l < task.shape.depth; ++l) {
+    block(Z_, l) = next;
+    const double gain = u_[l].stableNorm();  // Its square may underflow where Φ does not.
+    block(Phi_, l) = gain * (gain * next.array());
+    next.noalias() = block(Z_, l) * Wt(l);
   }
-  y_ = Z_.back().transpose() - task.target;
+  y_ = next - task.target;
 }
 
-Matrix LinearPoint::form(Ratio ratio) const {
-  if (ratio == Ratio::a) return 4 * T_;
-  return ratio == Ratio::b ? task_.law.noise(T_) : task_.law.noise(4 * T_ * T_);
+// The product by layer l is off by the rounding of |Z_l| |W_l|ᵀ, and u_l carries that into y.
+double LinearPoint::error_rounding() const {
+  constexpr double share = 1e-14;
+  double terms = task_.target.stableNorm();
+  for (int l = 0; l < task_.shape.depth && !Wt(0).isZero(0); ++l) {
+    const Vector spread = Wt(l).cwiseAbs() * u_[l].cwiseAbs();
+    const Matrix below = l == 0 ? Matrix(task_.root.transpose()) : Matrix(block(Z_, l));
+    terms += Vector(below.cwiseAbs() * spread).stableNorm();
+  }
+  return share * terms + underflow();
 }
 
-std::vector<Matrix> LinearPoint::pair_sums() const {
-  std::vector<Matrix> H(task_.shape.depth);
-  H[0].setZero(Z_[0].rows(), Z_[0].cols());
-  for (int l = 0; l + 1 < task_.shape.depth; ++l) {
-    H[l + 1].noalias() = W(l) * H[l];
-    H[l + 1].noalias() += u_[l] * (K_[l] * y_).transpose();
+double LinearPoint::underflow() const {
+  if (Wt(0).isZero(0)) return 0;
+  double gains = 0;
+  for (const Vector& u : u_) gains += u.stableNorm();
+  return std::numeric_limits<double>::min() * gains;
+}
+
+Vector LinearPoint::forward(int l) const {
+  if (l == 0) return task_.root * y_;
+  return block(Z_, l).transpose() * y_;
+}
+
+Matrix LinearPoint::kernel_times(const Matrix& X) const {
+  Matrix image = first_.asDiagonal() * X;
+  if (Z_.cols() < Z_.rows()) return image + Phi_ * Matrix(Z_.transpose() * X);
+  return image + Matrix(Phi_ * Z_.transpose()) * X;
+}
+
+// T² = s⁴Λ² + the symmetric part of Φ((T + s²Λ)Z)ᵀ.
+FactoredMatrix LinearPoint::form(Ratio ratio) const {
+  if (ratio == Ratio::a) return {4 * first_, 4 * Phi_, Z_};
+  if (ratio == Ratio::b) return {first_, Phi_, Z_};
+  return {4 * first_.cwiseAbs2(), 4 * Phi_,
+          kernel_times(Z_) + first_.asDiagonal() * Z_ + 2 * pair_sums()};
+}
+
+Matrix LinearPoint::pair_sums() const {
+  Matrix H(Z_.rows(), Z_.cols());
+  if (H.size() == 0) return H;
+  block(H, 1).noalias() = lambda().cwiseProduct(y_) * u_[0].transpose();
+  for (int l = 1; l + 1 < task_.shape.depth; ++l) {
+    block(H, l + 1).noalias() = block(H, l) * Wt(l);
+    block(H, l + 1).noalias() += Vector(block(Z_, l) * forward(l)) * u_[l].transpose();
   }
   return H;
 }
 
-Matrix LinearPoint::curvature(const std::vector<Matrix>& H) const {
-  Matrix G = Matrix::Zero(T_.rows(), T_.cols());
-  for (int l = 1; l < task_.shape.depth; ++l)
-    G.noalias() += u_[l].squaredNorm() * Z_[l].transpose() * H[l];
-  return 4 * (G + G.transpose());
+double LinearPoint::magnitude(Ratio ratio) const {
+  const FactoredMatrix Y = form(ratio);
+  const double underflow = 1e3 * std::numeric_limits<double>::min();
+  double sum = Y.diagonal.sum() + underflow * (1 + Y.right.cwiseAbs().sum());
+  for (int l = 1; l < task_.shape.depth; ++l) {
+    sum += Matrix(block(Y.left, l)).stableNorm() * Matrix(block(Y.right, l)).stableNorm();
+  }
+  return sum;
+}
+
+// The ratio is ⟨T, T̄⟩ for a and b. For g, T̄ = 4(TC + CT), and the second term is 8⟨CΦ, H⟩.
+LinearPoint::Adjoint LinearPoint::through_kernel(Ratio ratio, const Vector& unit,
+                                                 std::span<double> gradient) const {
+  const InputLaw& law = task_.law;
+  const auto against_C = [&](Vector diagonal) {
+    const Matrix none(unit.size(), 0);
+    return unit.dot(law.noise_times({std::move(diagonal), none, none}, unit));
+  };
+  const Matrix CZ = ratio == Ratio::a ? Matrix() : law.covariance_times(unit, Z_);
+  Matrix T_bar_Z;
+  double first_layer = 0;  // ⟨T̄, Λ⟩
+  if (ratio == Ratio::a) {
+    T_bar_Z = 4 * unit * (Z_.transpose() * unit).transpose();
+    first_layer = 4 * lambda().dot(unit.cwiseAbs2());
+  } else if (ratio == Ratio::b) {
+    T_bar_Z = CZ;
+    first_layer = against_C(lambda());
+  } else {
+    T_bar_Z = 4 * (kernel_times(CZ) + law.covariance_times(unit, kernel_times(Z_)));
+    first_layer = 8 * (against_C(first_.cwiseProduct(lambda())) +
+                       (lambda().asDiagonal() * Phi_).cwiseProduct(CZ).sum());
+  }
+
+  Adjoint bar{Vector::Zero(unit.size()), std::move(T_bar_Z), {2 * first_layer * u_[0]}};
+  for (int l = 1; l < task_.shape.depth; ++l) {
+    bar.u.emplace_back(2 * block(bar.Z, l).cwiseProduct(block(Z_, l)).sum() * u_[l]);
+    block(bar.Z, l) *= 2 * u_[l].squaredNorm();
+  }
+  if (ratio == Ratio::g) through_curvature(CZ, bar, gradient);
+  return bar;
+}
+
+void LinearPoint::through_curvature(const Matrix& CZ, Adjoint& bar,
+                                    std::span<double> gradient) const {
+  const Matrix H = pair_sums();
+  const Matrix CH = task_.law.covariance_times(y_.stableNormalized(), H);
+  Matrix H_bar = Matrix::Zero(y_.size(), 1);  // Of the block above layer l.
+  for (int l = task_.shape.depth - 1; l > 0; --l) {
+    const double weight = 8 * u_[l].squaredNorm();
+    const Vector x = forward(l);
+    const Vector source_bar = H_bar * u_[l];
+    const Vector x_bar = block(Z_, l).transpose() * source_bar;
+    bar.y.noalias() += block(Z_, l) * x_bar;
+    block(bar.Z, l) += source_bar.lazyProduct(x.transpose()) + y_.lazyProduct(x_bar.transpose()) +
+                       weight * block(CH, l);
+    bar.u[l] += 16 * block(CZ, l).cwiseProduct(block(H, l)).sum() * u_[l] +
+                H_bar.transpose() * Vector(block(Z_, l) * x);
+    task_.writable_layer(gradient, l).transpose().noalias() += block(H, l).transpose() * H_bar;
+    H_bar = weight * block(CZ, l) + Matrix(H_bar * Wt(l).transpose());
+  }
+  bar.y += lambda().cwiseProduct(H_bar * u_[0]);
+  bar.u[0].noalias() += H_bar.transpose() * Vector(lambda().cwiseProduct(y_));
 }
 
 // Reverse-mode differentiation of P1; X_bar is the derivative of the ratio with respect to X.
 double LinearPoint::evaluate(Ratio ratio, std::span<double> gradient) const {
   const int L = task_.shape.depth;
-  const int rank = task_.law.rank();
   const double root_f = y_.stableNorm();
   if (root_f == 0) return not_a_number;
   const Vector unit = y_ / root_f;
-  const Matrix outer = unit * unit.transpose();
-  const bool curved = ratio == Ratio::g;
+  const FactoredMatrix Y = form(ratio);
+  const Vector image = ratio == Ratio::a ? Y.times(unit) : task_.law.noise_times(Y, unit);
+  const double value = unit.dot(image);
 
-  // The ratio is ⟨T, T_bar⟩ for a and b, and ⟨C, 4T² + 8G⟩ for g.
-  const Matrix C = ratio == Ratio::a ? Matrix() : task_.law.noise(outer);
-  Matrix T_bar = ratio == Ratio::a ? 4 * outer : C;
-  Matrix Q = form(ratio);
-  std::vector<Matrix> H;
-  if (curved) {
-    H = pair_sums();
-    Q += task_.law.noise(curvature(H));
-    const Matrix TC = T_ * C;
-    T_bar = 4 * (TC + TC.transpose());
+  std::ranges::fill(gradient, 0);
+  const auto Wt_bar = [&](int l) {
+    return Eigen::Map<Matrix>(&gradient[task_.shape.offset(l)], Wt(l).rows(), Wt(l).cols());
+  };
+  Adjoint bar = through_kernel(ratio, unit, gradient);
+  Matrix from_above = bar.y + 2 / root_f * (image - value * unit);
+  for (int l = L - 1; l > 0; --l) {
+    Wt_bar(l).noalias() += block(Z_, l).transpose() * from_above;
+    block(bar.Z, l).noalias() += from_above * Wt(l).transpose();
+    from_above = block(bar.Z, l);
   }
-  const double value = unit.dot(Q * unit);
-  Vector y_bar = 2 / root_f * (Q * unit - value * unit);
-
-  std::vector<Vector> u_bar(L);
-  std::vector<Matrix> Z_bar(L);
-  Matrix H_bar = Matrix::Zero(1, rank);
-  for (int l = L - 1; l >= 0; --l) {
-    auto W_bar = task_.writable_layer(gradient, l);
-    const double weight = u_[l].squaredNorm();
-    Matrix K_bar = weight * T_bar;
-    u_bar[l] = 2 * T_bar.cwiseProduct(K_[l]).sum() * u_[l];
-    Z_bar[l].setZero(Z_[l].rows(), rank);
-    W_bar.setZero();
-    if (curved) {
-      const Matrix ZC = Z_[l] * C;
-      const Vector source_bar = H_bar.transpose() * u_[l];
-      y_bar.noalias() += K_[l] * source_bar;
-      K_bar +=
-          (source_bar.lazyProduct(y_.transpose()) + y_.lazyProduct(source_bar.transpose())) / 2;
-      u_bar[l] += 16 * ZC.cwiseProduct(H[l]).sum() * u_[l] + H_bar * (K_[l] * y_);
-      Z_bar[l].noalias() = 8 * weight * H[l] * C;
-      W_bar.noalias() = H_bar * H[l].transpose();
-      H_bar = 8 * weight * ZC + W(l).transpose() * H_bar;
-    }
-    Z_bar[l].noalias() += 2 * Z_[l] * K_bar;
-  }
-
-  Matrix from_above = y_bar.transpose();
-  for (int l = L - 1; l >= 0; --l) {
-    task_.writable_layer(gradient, l).noalias() += from_above * Z_[l].transpose();
-    Z_bar[l].noalias() += W(l).transpose() * from_above;
-    from_above.swap(Z_bar[l]);
-  }
+  Wt_bar(0).noalias() += task_.root * from_above;
   for (int l = 1; l < L; ++l) {
-    task_.writable_layer(gradient, l).noalias() += u_[l] * u_bar[l - 1].transpose();
-    u_bar[l].noalias() += W(l) * u_bar[l - 1];
+    Wt_bar(l).noalias() += bar.u[l - 1] * u_[l].transpose();
+    bar.u[l].noalias() += Wt(l).transpose() * bar.u[l - 1];
   }
-  return curved ? value : std::max(value, 0.0);  // a and b are sums of squares.
+  return ratio == Ratio::g ? value : std::max(value, 0.0);  // a and b are sums of squares.
 }
 
-// Differentiates ∇_l f = 2 u_l x_lᵀ, where x_l = Z_l y, along the direction.
+// Differentiates ∇_l f = 2 u_l x_lᵀ, where x_l = forward(l), along the direction.
 void LinearPoint::multiply_hessian(std::span<const double> direction,
                                    std::span<double> image) const {
   const int L = task_.shape.depth;
   Vector du = Vector::Zero(1);
   for (int l = L - 1; l >= 0; --l) {
-    task_.writable_layer(image, l).noalias() = 2 * du * (Z_[l] * y_).transpose();
-    du = W(l).transpose() * du + task_.layer(direction, l).transpose() * u_[l];
+    task_.writable_layer(image, l).noalias() = 2 * du * forward(l).transpose();
+    du = Wt(l) * du + task_.layer(direction, l).transpose() * u_[l];
   }
   Vector dx = task_.root * (task_.root.transpose() * du);
   for (int l = 0; l < L; ++l) {
     task_.writable_layer(image, l).noalias() += 2 * u_[l] * dx.transpose();
-    dx = W(l) * dx + task_.layer(direction, l) * (Z_[l] * y_);
+    dx = Wt(l).transpose() * dx + task_.layer(direction, l) * forward(l);
   }
 }
 

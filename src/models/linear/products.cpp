@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sgdphase/models/linear/shared_budget.hpp"
+
 namespace sgdphase {
 namespace {
 
@@ -10,126 +12,169 @@ namespace {
 constexpr double deepest_cancellation = 1e-4;
 /// Makes a bound at w0 safe to subtract from one on the ball.
 constexpr double rounded_down = 1 - 1e-12;
-/// Norms below this are replaced by it, so that their logarithms and ratios stay finite.
+/// A layer's norm is taken to be at least this, so that logarithms and ratios stay finite.
 constexpr double least_norm = 1e-100;
+/// Sizes are at least e to this power, so that their products do not underflow.
+constexpr double least_log = -1400;
 
-/// An upper bound on Σ e_l log(1 + x_l a_l) over a ≥ 0 with ‖a‖ ≤ 1, where e_l x_l ≥ 0 and x_l > −1
-/// (P4). The iteration only chooses the multiplier μ: any μ > 0 gives a bound.
-double shared_budget_bound(const Eigen::ArrayXd& e, const Eigen::ArrayXd& x) {
-  constexpr double rounding = 1e-13;
-  if ((e * x).sum() < rounding) return 2 * rounding;
-  Eigen::ArrayXd a = e * x / (1 + x.abs());
-  double mu = 0;
-  for (int pass = 0; pass < 3; ++pass) {
-    a /= a.matrix().norm();
-    a *= e * x / (1 + x * a);
-    mu = a.sum() / 2;
-    a = a.sqrt();
-  }
-  double bound = mu + rounding;
-  for (Eigen::Index l = 0; l < x.size(); ++l) {
-    if (e[l] == 0) continue;
-    const auto penalised = [&](double at) { return e[l] * std::log1p(x[l] * at) - mu * at * at; };
-    const double nu = mu / std::abs(x[l]);
-    const double summit = std::abs(e[l]) / (nu + std::sqrt(nu * nu + 2 * mu * e[l]));
-    const double inner = penalised(std::fmin(summit, 1));  // NaN: no summit, so it rises to 1.
-    bound += e[l] > 0 ? inner : std::max(inner, penalised(1));
-  }
-  return bound;
+Wide size_of(double logarithm) {
+  if (std::abs(logarithm) < 700) return std::exp(logarithm);  // Far quicker in a double.
+  return std::exp(Wide{std::max(logarithm, least_log)});
 }
 
-/// A lower bound on Π (1 − x_l a_l) over the same a (P4).
-double least_remainder(const Eigen::ArrayXd& x) {
-  if (!(x < 1).all()) return 0;
-  const double by_largest = (1 - x.maxCoeff()) * std::exp(x.maxCoeff() - x.matrix().norm());
-  return std::max(by_largest, std::exp(-shared_budget_bound(-Eigen::ArrayXd::Ones(x.size()), -x)));
+/// Σ exp(x), where no term is lost to underflow.
+Wide sum_of_sizes(const Eigen::ArrayXd& x) {
+  if (x.size() == 0) return 0;
+  if (x.hasNaN()) return infinity;
+  const double largest = x.maxCoeff();
+  return size_of(largest) * (x - largest).max(-100).exp().sum();
+}
+
+/// An upper bound on the norm of a symmetric matrix with positive entries: the largest
+/// (Mx)_i/x_i for any positive x.
+double perron_bound(const Matrix& M) {
+  Vector x = Vector::Ones(M.rows());
+  double bound = infinity;
+  for (int pass = 0; pass < 6; ++pass) {
+    const Vector image = M * x;
+    bound = std::min(bound, image.cwiseQuotient(x).maxCoeff());
+    x = (image / bound + x) / 2;  // A plain power step would alternate for ever on a star.
+  }
+  return std::min(bound, M.norm());
 }
 
 }  // namespace
 
-LayerProducts::LayerProducts(const LinearTask& task, std::span<const double> w0, int first)
-    : first_(first),
-      depth_(task.shape.depth),
-      log_norm_(Matrix::Zero(depth_ + 1, depth_ + 1)),
-      kappa_(Eigen::ArrayXd::Zero(depth_)) {
-  Matrix factorwise = log_norm_;
-  for (int from = depth_ - 1; from >= first; --from) {
-    Matrix run = task.layer(w0, from);
-    if (from == 0) run = run * task.law.basis();
-    for (int to = from + 1; to <= last_end(from); ++to) {
-      if (to > from + 1) run = task.layer(w0, to - 1) * run;
-      const double norm = spectral_norm(run);
-      log_norm_(from, to) = std::log(std::max(norm, least_norm));
-      factorwise(from, to) = log_norm_(from, from + 1) + factorwise(from + 1, to);
-      resolved_ = resolved_ && std::isfinite(norm) && norm > least_norm &&
-                  log_norm_(from, to) > factorwise(from, to) + std::log(deepest_cancellation);
+RunNorms::RunNorms(const LinearTask& task, std::span<const double> w0)
+    : exact(Matrix::Zero(task.shape.depth + 1, task.shape.depth + 1)),
+      factorwise(exact),
+      resolved_from(task.shape.depth) {
+  const int L = task.shape.depth;
+  for (int from = L - 1; from >= 0; --from) {
+    Matrix run = task.transposed_layer(w0, from);
+    if (from == 0) run = task.law.basis().transpose() * run;
+    double norm = spectral_norm(run);
+    exact(from, from + 1) = std::log(std::max(norm, least_norm));
+    factorwise.row(from).tail(L - from) =
+        factorwise.row(from + 1).tail(L - from).array() + exact(from, from + 1);
+    bool resolved = resolved_from == from + 1 && std::isfinite(norm) && norm > least_norm;
+    for (int to = from + 2; resolved && to <= (from == 0 ? L - 1 : L); ++to) {
+      run = Matrix(run / norm) * task.transposed_layer(w0, to - 1);
+      norm = spectral_norm(run);
+      exact(from, to) = exact(from, to - 1) + std::log(norm);
+      resolved = exact(from, to) > factorwise(from, to) + std::log(deepest_cancellation);
     }
+    if (resolved) resolved_from = from;
   }
-  if (!resolved_) log_norm_ = factorwise;
+}
 
+LayerProducts::LayerProducts(const RunNorms& norms, int first)
+    : first_(first),
+      depth_(static_cast<int>(norms.exact.rows()) - 1),
+      resolved_(first >= norms.resolved_from),
+      log_norm_(resolved_ ? norms.exact : norms.factorwise),
+      kappa_(Eigen::ArrayXd::Zero(depth_)) {
+  log_norm_(0, depth_) = infinity;  // It is not in the family.
   for (int l = first; l < depth_; ++l) {
-    double log_kappa = -infinity;
-    for (int from = first; from <= l; ++from) {
-      for (int to = l + 1; to <= last_end(from); ++to) {
-        log_kappa =
-            std::max(log_kappa, log_norm_(from, l) + log_norm_(l + 1, to) - log_norm_(from, to));
-      }
+    double log_kappa = -log_norm_(l, l + 1);
+    for (int to = l + 1; resolved_ && to <= depth_; ++to) {
+      const auto below = [&](int end) { return log_norm_.col(end).segment(first, l + 1 - first); };
+      log_kappa = std::max(log_kappa, (below(l) - below(to)).maxCoeff() + log_norm_(l + 1, to));
     }
     kappa_[l] = std::exp(log_kappa);
   }
 }
 
-double LayerProducts::size(std::initializer_list<Run> runs, double rho) const {
+Wide LayerProducts::size(std::initializer_list<Run> runs, double rho) const {
   Eigen::ArrayXd powers = Eigen::ArrayXd::Zero(depth_);
   double at_start = 0;
   for (const Run& run : runs) {
     powers.segment(run.from, run.to - run.from) += 1;
     at_start += log_norm_(run.from, run.to);
   }
-  return std::exp(at_start + shared_budget_bound(powers, rho * kappa_));
+  return size_of(at_start + log_growth(powers, rho * kappa_));
 }
 
-double LayerProducts::drift(std::initializer_list<Run> runs, double rho) const {
-  return size(runs, rho) - rounded_down * size(runs, 0);
+Wide LayerProducts::drift(std::initializer_list<Run> runs, double rho) const {
+  double at_start = 0;
+  for (const Run& run : runs) at_start += log_norm_(run.from, run.to);
+  return size(runs, rho) - (at_start > least_log ? rounded_down * size_of(at_start) : 0);
 }
 
-double LayerProducts::jacobian_square(double rho) const {
-  double sum = 0;
-  for (int l = first_; l < depth_; ++l) sum += square(size({{first_, l}, {l + 1, depth_}}, rho));
-  return sum;
+Eigen::ArrayXd LayerProducts::log_blocks() const {
+  const int count = depth_ - first_;
+  return log_norm_.row(first_).segment(first_, count).transpose() +
+         log_norm_.col(depth_).tail(count);
 }
 
-double LayerProducts::curvature(double rho) const {
+Wide LayerProducts::jacobian_square(double rho) const {
+  const GrowthBut growth(moves(rho), 1, 0);
+  Eigen::ArrayXd logs = log_blocks();
+  for (Count l = 0; l < logs.size(); ++l) logs[l] += growth(l, l);
+  return sum_of_sizes(2 * logs);
+}
+
+Wide LayerProducts::jacobian_drift_square(double rho) const {
+  const GrowthBut growth(moves(rho), 1, 0);
+  Eigen::ArrayXd logs = log_blocks();
+  for (Count l = 0; l < logs.size(); ++l) {
+    logs[l] += growth(l, l) + std::log(1 - rounded_down * std::exp(-growth(l, l)));
+  }
+  return sum_of_sizes(2 * logs);
+}
+
+// The runs u_i, u_i, u_j, Q_ij, P_i, P_j and P_j hold layers i and j once, and the others thrice.
+Wide LayerProducts::curvature(double rho) const {
   const int L = depth_;
-  double sum = 0;
-  for (int i = first_; i < L; ++i) {
+  const GrowthBut growth(moves(rho), 3, 1);
+  Eigen::ArrayXd logs((L - first_) * (L - first_ - 1) / 2);
+  for (int i = first_, k = 0; i < L; ++i) {
     for (int j = first_; j < i; ++j) {
-      sum += size(
-          {{i + 1, L}, {i + 1, L}, {j + 1, L}, {j + 1, i}, {first_, i}, {first_, j}, {first_, j}},
-          rho);
+      logs[k++] = 2 * log_norm_(i + 1, L) + log_norm_(j + 1, L) + log_norm_(j + 1, i) +
+                  log_norm_(first_, i) + 2 * log_norm_(first_, j) + growth(i - first_, j - first_);
     }
   }
-  return sum;
+  return sum_of_sizes(logs);
 }
 
-GainBounds::GainBounds(const LinearTask& task, std::span<const double> w0)
-    : shape_(task.shape), products_(task, w0, 1) {
-  Vector z = task.backward_vectors(w0).front();
-  at_start_ = z.stableNorm();
+Wide LayerProducts::second_derivative(double rho) const {
+  const int count = depth_ - first_;
+  if (count < 2) return 0;
+  const GrowthBut growth(moves(rho), 1, 0);
+  Matrix logs = Matrix::Constant(count, count, -infinity);
+  for (int i = first_; i < depth_; ++i) {
+    for (int j = first_; j < i; ++j) {
+      logs(i - first_, j - first_) = logs(j - first_, i - first_) =
+          log_norm_(i + 1, depth_) + log_norm_(j + 1, i) + log_norm_(first_, j) +
+          growth(i - first_, j - first_);
+    }
+  }
+  if (logs.hasNaN()) return infinity;
+  const double largest = logs.maxCoeff();
+  return size_of(largest) * perron_bound((logs.array() - largest).max(-100).exp());
+}
+
+GainBounds::GainBounds(const LinearTask& task, std::span<const double> w0, const RunNorms& norms)
+    : shape_(task.shape), products_(norms, 1) {
+  Vector z = Vector::Ones(1);
+  for (int l = shape_.depth - 1; l > 0; --l) {
+    const Vector pulled = task.transposed_layer(w0, l) * z;
+    at_start_ *= pulled.stableNorm();
+    z = pulled.stableNormalized();
+  }
   if (!products_.resolved()) return;
-  z /= at_start_;
   for (int l = 1; l < shape_.depth; ++l) {
     const auto W = task.layer(w0, l);
     const Vector image = W * z;
-    chain_.push_back({1 / image.norm(), spectral_norm(W - image.lazyProduct(z.transpose()))});
-    z = image / image.norm();
+    chain_.push_back({1 / image.stableNorm(), spectral_norm(W - image.lazyProduct(z.transpose()))});
+    z = image.stableNormalized();
   }
   std::ranges::reverse(chain_);
 }
 
 // P6, in cases by the share of ρ that goes into turning the layers rather than shrinking them.
-double GainBounds::least(double rho) const {
-  const double by_drift = std::fmax(at_start_ - drift(rho), 0);
+Wide GainBounds::least(double rho) const {
+  const Wide by_drift = std::fmax(at_start_ - drift(rho), 0);
   if (chain_.empty()) return by_drift;
   constexpr int cases = 32;
   double remainder = 1;

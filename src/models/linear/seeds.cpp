@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
+
+#include "sgdphase/numeric/lanczos.hpp"
 
 namespace sgdphase {
 namespace {
@@ -23,6 +26,55 @@ Vector gain_gradient(const LinearTask& task, const Point& w) {
   return gradient.stableNormalized();
 }
 
+/// The unit y for which a is least at w, or b or the first term of g greatest.
+Vector worst_error(const LinearTask& task, const Point& w, Ratio ratio) {
+  const LinearPoint point(task, w);
+  FactoredMatrix Y = point.form(ratio);
+  if (ratio == Ratio::g) Y.right -= 2 * point.curvature().right;
+  const auto multiply = [&](std::span<const double> x, std::span<double> image) {
+    const Vector y = as_vector(x);
+    std::ranges::copy(ratio == Ratio::a ? Vector(-Y.times(y)) : task.law.noise_times(Y, y),
+                      image.begin());
+  };
+  // The extremes of S are those of the first layer's part, and a Krylov space finds the least last.
+  const Vector& lambda = task.law.eigenvalues();
+  Vector start = 0.01 * scattered_direction(lambda.size(), 0);
+  Eigen::Index extreme = 0;
+  ratio == Ratio::a ? lambda.minCoeff(&extreme) : lambda.maxCoeff(&extreme);
+  start[extreme] = 1;
+  constexpr int most_steps = 24;
+  return as_vector(
+      leading_direction(multiply, as_span(start), std::min(task.law.rank(), most_steps)));
+}
+
+/// The nearest saddle that two moves of rank one reach: one layer stops u, so that β = 0, and a
+/// lower one stops Sβ*. There a = 0, which a local search on a large ball does not find.
+Point near_saddle(const LinearTask& task, const Point& w0) {
+  const int L = task.shape.depth;
+  const std::vector<Vector> u = task.backward_vectors(w0);
+  std::vector<Vector> x{task.root * task.target};
+  for (int l = 0; l + 1 < L; ++l) x.emplace_back(task.layer(w0, l) * x[l]);
+  const auto stopping_x = [&](int j) { return x[j + 1].stableNorm() / x[j].stableNorm(); };
+  int upper = L - 1;
+  int lower = 0;
+  double least = infinity;
+  for (int k = 1, j = 0; k < L; ++k) {
+    if (stopping_x(k - 1) < stopping_x(j)) j = k - 1;
+    const double cost =
+        std::hypot(u[k - 1].stableNorm() / u[k].stableNorm(), std::fmax(stopping_x(j), 0));
+    if (cost < least) std::tie(least, upper, lower) = std::tuple(cost, k, j);
+  }
+  constexpr double nearly = 1 - 1e-7;  // At the saddle itself f is 0 if β* is.
+  Point w = w0;
+  const Vector left = u[upper].stableNormalized();
+  const Vector right = x[lower].stableNormalized();
+  task.writable_layer(w, upper) -=
+      (nearly * left).lazyProduct(Vector(task.transposed_layer(w0, upper) * left).transpose());
+  task.writable_layer(w, lower) -=
+      Vector(task.layer(w0, lower) * right).lazyProduct(nearly * right.transpose());
+  return w;
+}
+
 }  // namespace
 
 std::vector<Point> linear_seeds(const LinearTask& task, const Point& w0, Ratio ratio, double r) {
@@ -37,9 +89,7 @@ std::vector<Point> linear_seeds(const LinearTask& task, const Point& w0, Ratio r
 
   // Errors are in the eigenvectors of S here, where the first layer moves them isotropically.
   const Vector root = task.law.eigenvalues().cwiseSqrt();
-  const Matrix directions = symmetric_spectrum(LinearPoint(task, seeds[0]).form(ratio)).vectors;
-  const Vector worst =
-      directions.col(ratio == Ratio::a ? 0 : root.size() - 1).cwiseQuotient(root).normalized();
+  const Vector worst = worst_error(task, seeds[0], ratio).cwiseQuotient(root).normalized();
   const auto error_at = [&](const Point& w) -> Vector {
     return LinearPoint(task, w).error().cwiseQuotient(root);
   };
@@ -65,6 +115,7 @@ std::vector<Point> linear_seeds(const LinearTask& task, const Point& w0, Ratio r
       if (spare == 0) break;
     }
   }
+  if (ratio == Ratio::a && task.shape.depth > 1) seeds.push_back(near_saddle(task, w0));
   return seeds;
 }
 

@@ -15,6 +15,7 @@ struct Forms {
   double kernel = 0;                ///< λ ≤ λ_min(K)
   double noise = infinity;          ///< β ≥ λ_max(P∘K)
   double noise_squared = infinity;  ///< χ ≥ λ_max(P∘K²)
+  double greatest = infinity;       ///< ≥ λ_max(K)
 };
 
 /// The Jacobian on the ball (T7).
@@ -39,9 +40,11 @@ JacobianBounds bound_jacobian(const Matrix& inputs, const SampleBounds& s) {
 
 Matrix gram(const Matrix& columns) { return columns.transpose() * columns; }
 
-/// λ_min(K) from below, for K ≽ 0.
-double least_eigenvalue(const Matrix& K) {
-  return std::max(0.0, symmetric_eigenvalues(K).minCoeff() - margin * K.trace());
+/// Encloses the eigenvalues of K ≽ 0.
+Interval extreme_eigenvalues(const Matrix& K) {
+  const Vector values = symmetric_eigenvalues(K);
+  const double rounding = margin * K.trace();
+  return {std::max(0.0, values.minCoeff() - rounding), values.maxCoeff() + rounding};
 }
 
 /// λ_max(P∘K) from above, for K ≽ 0.
@@ -55,7 +58,7 @@ Forms forms_by_first_layer(const Matrix& inputs, const SampleBounds& s) {
   const Matrix upper = gram(inputs * s.u_most.matrix().asDiagonal());
   const Vector rows =
       upper.colwise().norm().transpose() + s.rest_most.matrix() * s.rest_most.matrix().norm();
-  return {least_eigenvalue(gram(inputs * s.u_least.matrix().asDiagonal())),
+  return {extreme_eigenvalues(gram(inputs * s.u_least.matrix().asDiagonal())).lower,
           largest_centred(upper) + square(s.rest_most.maxCoeff()), square(rows.maxCoeff())};
 }
 
@@ -66,9 +69,11 @@ Forms forms_by_perturbation(const Centre& centre, const JacobianBounds& J) {
   for (const CentreLayer& layer : centre) K += gram(layer.backward).cwiseProduct(gram(layer.input));
   const double K_change =
       (J.norm * J.row_change + J.change * K.diagonal().array().sqrt()).maxCoeff();
-  return {square(std::max(0.0, std::sqrt(least_eigenvalue(K)) - J.change)),
+  const Interval spectrum = extreme_eigenvalues(K);
+  return {square(std::max(0.0, std::sqrt(spectrum.lower) - J.change)),
           square(std::sqrt(largest_centred(K)) + J.row_change.maxCoeff()),
-          square(std::sqrt(largest_centred(gram(K))) + K_change)};
+          square(std::sqrt(largest_centred(gram(K))) + K_change),
+          square(std::sqrt(spectrum.upper) + J.change)};
 }
 
 /// Ω ≥ Σ |e_j| M_j (T9).
@@ -83,11 +88,11 @@ double residual_curvature(const Centre& centre, const Vector& labels, double r,
                   (start * s.hessian).sum() + r * J.norm * s.hessian.matrix().norm());
 }
 
-/// Whether no product of four signals can overflow.
-bool in_range(const Centre& centre, double r) {
+/// Bounds every signal on the ball.
+double largest_signal(const Centre& centre, double r) {
   double scale = 1 + centre[0].input.norm();
   for (const CentreLayer& layer : centre) scale *= 1 + layer.norm + r;
-  return scale < 1e60;
+  return scale;
 }
 
 }  // namespace
@@ -97,27 +102,32 @@ Constants TanhNetwork::proved(double r) const {
   using namespace tanh_proof;
   const Count n = samples();
   const Centre centre = centre_of(shape_, start_, data_);
-  if (!in_range(centre, r)) return {0, infinity, infinity};
+  const double scale = largest_signal(centre, r);
+  if (!(scale < 1e60)) return nothing_proved;  // A product of four might overflow.
 
   // Splitting the budget may take about a hundredth of a second.
   const double cases = std::min(256.0, 8e6 / n / (shape_.size() + 1000));
   const SampleBounds s = bound_samples(centre, r, cases);
   const JacobianBounds J = bound_jacobian(centre[0].input, s);
 
-  Forms best{.noise = square(J.row.maxCoeff())};
+  Forms best{.noise = square(J.row.maxCoeff()), .greatest = square(J.norm)};
   // With more samples than weights K is singular, and n × n matrices gain little.
   if (n <= std::clamp<Count>(shape_.size(), 128, 2048)) {
     for (const Forms& forms :
          {forms_by_first_layer(centre[0].input, s), forms_by_perturbation(centre, J)}) {
       best = {std::max(best.kernel, forms.kernel), std::min(best.noise, forms.noise),
-              std::min(best.noise_squared, forms.noise_squared)};
+              std::min(best.noise_squared, forms.noise_squared),
+              std::min(best.greatest, forms.greatest)};
     }
   }
-  const double gauss_newton = std::min(best.noise_squared, square(J.norm) * best.noise);
-  const double curvature =
-      best.noise * residual_curvature(centre, as_vector(data_.labels), r, s, J);
-  return {4 * best.kernel / n * (1 - margin), best.noise * (1 + margin),
-          4 * (gauss_newton + curvature) / n * (1 + margin)};
+  const double gauss_newton = std::min(best.noise_squared, best.greatest * best.noise);
+  const double Omega = residual_curvature(centre, as_vector(data_.labels), r, s, J);
+  // Each term that underflowed is later multiplied by at most four signals.
+  const double lost = std::numeric_limits<double>::min() * std::pow(scale, 4);
+  const auto above = [&](double bound) { return bound * (1 + margin) + lost; };
+  return {std::max(4 * best.kernel / n * (1 - margin) - lost, 0.0), above(best.noise),
+          above(4 * (gauss_newton + best.noise * Omega) / n),
+          above(2 * (best.greatest + Omega) / n)};
 }
 
 }  // namespace sgdphase

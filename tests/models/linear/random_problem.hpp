@@ -10,13 +10,17 @@ namespace sgdphase {
 /// A small linear problem drawn from a seed. Consecutive seeds run through every law and start.
 class RandomProblem {
  public:
-  explicit RandomProblem(int seed) : engine_(seed) {
+  static constexpr int starts = static_cast<int>(Init::identity) + 1;
+
+  explicit RandomProblem(int seed, NetworkShape most = {4, 3, 4}) : engine_(seed) {
     data.law = static_cast<Law>(seed % 5);
-    data.dim = whole(1, 4);
-    model.init = static_cast<Init>(seed / 5 % 4);
-    model.width = whole(1, 3);
+    data.dim = whole(1, most.dim);
+    model.init = static_cast<Init>(seed / 5 % starts);
+    model.width = whole(1, most.width);
     model.seed = seed;
-    site = {.N = scale(0.3, 10), .gamma = scale(0.3, 2), .depth = whole(2, 4)};
+    site = {.N = scale(0.3, 10),
+            .gamma = scale(0.3, 2),
+            .depth = seed % 11 == 0 ? 1 : whole(2, most.depth)};
     shape = {data.dim, model.width, site.depth};
     const bool fitted_already = whole(0, 15) == 0;
     for (int i = 0; i < data.dim; ++i) data.beta.push_back(fitted_already ? 0 : normal());
@@ -55,7 +59,7 @@ class RandomProblem {
 
   /// Uncentred, and at times with a repeated column or fewer rows than columns.
   void draw_table() {
-    data.labels.resize(whole(1, 14));
+    data.labels.resize(whole(1, 10 + 2 * data.dim));
     const bool repeated = data.dim > 1 && whole(0, 3) == 0;
     for (Count k = 0; k < data.samples() * data.dim; ++k) {
       data.inputs.push_back(repeated && k % data.dim == 1 ? data.inputs.back() : 0.5 + normal());

@@ -13,7 +13,10 @@ TEST_CASE("tanh: no sampled or optimised point crosses a proved bound") {
     CAPTURE(seed);
     RandomTanh net(seed, 4);
     const double r = net.log_uniform(1e-4, 3);
-    const auto [paper, proved, attained] = enclose(*net.landscape, r);
+    const Enclosure ball = enclose(*net.landscape, r);
+    const Constants& proved = ball.proved;
+    const Constants& attained = ball.attained;
+    CHECK(ball.obstacle == Obstacle::none);
     CHECK(attained.a_min >= proved.a_min);
     CHECK(attained.b_max <= proved.b_max);
     CHECK(attained.g_max <= proved.g_max);
@@ -23,6 +26,8 @@ TEST_CASE("tanh: no sampled or optimised point crosses a proved bound") {
       CHECK(net.value(Ratio::a, w) >= proved.a_min);
       CHECK(net.value(Ratio::b, w) <= proved.b_max);
       CHECK(net.value(Ratio::g, w) <= proved.g_max);
+      CHECK(net.value(Ratio::a, w) <= 2 * proved.h_max);
+      CHECK(net.landscape->sharpness(std::span(w.data(), w.size())) <= proved.h_max);
     }
   }
   CHECK(informative > 30);  // Bounds of 0 and infinity would pass everything above.

@@ -9,7 +9,7 @@ namespace sgdphase {
 class ConeMaximum {
  public:
   /// `scale` is the size of any terms that cancelled in Q, which adds to its rounding error.
-  ConeMaximum(Matrix Q, double scale, const Vector& lambda, const Vector& y0);
+  ConeMaximum(Matrix Q, double scale, Vector lambda, Vector y0);
 
   double operator()(double delta) const;
 
@@ -25,7 +25,7 @@ class ConeMaximum {
 
   Matrix Q_;
   bool diagonal_;
-  double scale_;
+  double scale_;  ///< The size of the terms, times the number that a sum has.
   Vector inverse_lambda_;
   Vector axis_;      ///< Λ^−½ x0/‖x0‖, so that axis·y is x's part along x0.
   double distance_;  ///< ‖x0‖

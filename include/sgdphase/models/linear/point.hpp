@@ -26,6 +26,10 @@ struct LinearTask {
   Eigen::Map<RowMatrix> writable_layer(std::span<double> w, int l) const {
     return {&w[shape.offset(l)], shape.rows(l), shape.columns(l)};
   }
+  /// W_lᵀ, which is how Eigen's own column order reads the layer.
+  Eigen::Map<const Matrix> transposed_layer(std::span<const double> w, int l) const {
+    return {&w[shape.offset(l)], shape.columns(l), shape.rows(l)};
+  }
   /// u_l = (W_L ⋯ W_{l+1})ᵀ for every layer.
   std::vector<Vector> backward_vectors(std::span<const double> w) const;
 
@@ -35,37 +39,60 @@ struct LinearTask {
   Vector target;  ///< Rᵀβ*.
 };
 
-/// The linear network at one w, which must outlive it. Nothing here is larger than a layer.
+/// The linear network at one w, which must outlive it. Nothing here is larger than the weights: the
+/// kernel T = RᵀΘR is kept as s²Λ + ΦZᵀ.
 class LinearPoint {
  public:
   LinearPoint(const LinearTask& task, std::span<const double> w);
 
   /// y = Rᵀ(β − β*), so that f = ‖y‖².
   const Vector& error() const { return y_; }
-  /// T = RᵀΘR.
-  const Matrix& kernel() const { return T_; }
-  /// The Q for which yᵀQy/‖y‖² is a, b or the first term of g (P1).
-  Matrix form(Ratio ratio) const;
-  /// The symmetric Y for which yᵀ noise(Y) y/‖y‖² is the second term of g (P1).
-  Matrix curvature() const { return curvature(pair_sums()); }
+  /// How far rounding may have moved y.
+  double error_rounding() const;
+  /// How far underflow alone may have.
+  double underflow() const;
+  /// The Y for which, with a unit y, yᵀYy is a, and yᵀ noise(Y) y is b or g (P1).
+  FactoredMatrix form(Ratio ratio) const;
+  /// The part of g's form that gives its second term.
+  FactoredMatrix curvature() const { return {0 * lambda(), 8 * Phi_, pair_sums()}; }
 
   /// a, b or g (P1), with its gradient.
   double evaluate(Ratio ratio, std::span<double> gradient) const;
+  /// The size of the terms that make up a, b or g, and may cancel in it.
+  double magnitude(Ratio ratio) const;
   /// image = Hf · direction.
   void multiply_hessian(std::span<const double> direction, std::span<double> image) const;
 
  private:
-  Eigen::Map<const RowMatrix> W(int l) const { return task_.layer(w_, l); }
-  /// H_l = Σ_{j<l} W_{l−1} ⋯ W_{j+1} u_j (K_j y)ᵀ
-  std::vector<Matrix> pair_sums() const;
-  Matrix curvature(const std::vector<Matrix>& H) const;
+  /// The derivatives of a ratio with respect to y, Z and each u_l, the others held fixed.
+  struct Adjoint {
+    Vector y;
+    Matrix Z;
+    std::vector<Vector> u;
+  };
+
+  const Vector& lambda() const { return task_.law.eigenvalues(); }
+  Eigen::Map<const Matrix> Wt(int l) const { return task_.transposed_layer(w_, l); }
+  /// The columns that belong to layer l ≥ 1.
+  template <class Stack>
+  auto block(Stack& stack, int l) const {
+    return stack.middleCols(Count{l - 1} * task_.shape.width, task_.shape.width);
+  }
+  /// W_{l−1} ⋯ W_0 Ry
+  Vector forward(int l) const;
+  /// TX
+  Matrix kernel_times(const Matrix& X) const;
+  /// H, whose block l is Σ_{j<l} (K_j y)(W_{l−1} ⋯ W_{j+1} u_j)ᵀ, with K_j = Z_jZ_jᵀ.
+  Matrix pair_sums() const;
+  Adjoint through_kernel(Ratio ratio, const Vector& unit, std::span<double> gradient) const;
+  void through_curvature(const Matrix& CZ, Adjoint& bar, std::span<double> gradient) const;
 
   const LinearTask& task_;
   std::span<const double> w_;
   std::vector<Vector> u_;
-  std::vector<Matrix> Z_;  ///< Z_l = W_{l−1} ⋯ W_0 R
-  std::vector<Matrix> K_;  ///< K_l = Z_lᵀZ_l
-  Matrix T_;
+  Vector first_;  ///< s²Λ, with s = ‖u_0‖.
+  Matrix Z_;      ///< Block l is (W_{l−1} ⋯ W_0 R)ᵀ.
+  Matrix Phi_;    ///< Block l is ‖u_l‖² Z_l.
   Vector y_;
 };
 
