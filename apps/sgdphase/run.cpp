@@ -25,6 +25,8 @@ namespace {
 constexpr int stopped_early = 75;
 /// Past the time limit, reading, the survey and the file still get this many seconds.
 constexpr double preparation_grace = 1;
+/// After a stop, reading the results back gets this many.
+constexpr double closing_grace = 0.5;
 
 struct RunOptions {
   std::filesystem::path output;
@@ -60,7 +62,7 @@ void announce_run(const Grid& grid, const ResumeState& stored) {
              world::size() > 1 ? "s" : "");
 }
 
-/// The grid, then any searches, then the boundaries. Collective.
+/// The grid, then any searches. Collective.
 RunSummary compute(const std::shared_ptr<const Grid>& shared_grid, const RunOptions& options,
                    ResumeState stored, const Stopwatch& time) {
   const Grid& grid = *shared_grid;
@@ -84,14 +86,41 @@ RunSummary compute(const std::shared_ptr<const Grid>& shared_grid, const RunOpti
     const RunSummary searches = run_scheduler();
     summary = {searches.finished, summary.computing_seconds + searches.computing_seconds};
   }
+  return summary;
+}
+
+/// Writes the boundaries, unless a stopped run's file is too large to read in time. Collective.
+bool conclude(const Grid& grid, const std::filesystem::path& output, bool finished) {
+  const bool master = world::rank() == 0;
+  const auto read = [=] { return master ? std::make_shared<ResultReader>(output) : nullptr; };
+  const Stopwatch time;
+  const auto stored =
+      together_in_background(read, [&] { return finished || time.seconds() < closing_grace; });
+  if (!stored) return false;
   world::together([&] {
     if (!master) return;
-    auto file = hdf5::File::open_shared(options.output, MPI_COMM_SELF);
+    auto file = hdf5::File::open_shared(output, MPI_COMM_SELF);
     ResultFile results(file, grid);
-    write_boundaries(ResultReader(options.output), grid, results);
+    write_boundaries(**stored, grid, results);
     file.flush();
   });
-  return summary;
+  return true;
+}
+
+/// Nothing if it was given up, which leaves the old file. Collective, but rank 0 does the work.
+std::optional<PreparedResult> prepare(const std::shared_ptr<const Grid>& grid,
+                                      const RunOptions& options, std::string_view isa,
+                                      const KeepGoing& keep_going) {
+  const bool master = world::rank() == 0;
+  const auto step = [=, sets = world::gather(isa)]() -> std::optional<PreparedResult> {
+    if (!master) return PreparedResult{};
+    return prepare_result(options.output, *grid, {sets.begin(), sets.end()}, options.overwrite,
+                          keep_going);
+  };
+  auto prepared = together_in_background(step, keep_going).value_or(std::nullopt);
+  if (!world::any(!prepared)) return prepared;
+  if (std::error_code absent; master) remove(draft_path(options.output), absent);
+  return std::nullopt;
 }
 
 void report_end(const Grid& grid, const RunOptions& options, const RunSummary& summary,
@@ -126,7 +155,7 @@ int execute_run(const Invocation& invocation) {
   world::refuse_separate_copies();
   const RunOptions options = run_options(invocation);
   const bool master = world::rank() == 0;
-  const KeepGoing keep_preparing = [&] {
+  const KeepGoing keep_preparing = [time, options] {
     return !stop_requested() && time.seconds() < options.time_limit + preparation_grace;
   };
   const auto give_up = [&] {
@@ -150,18 +179,20 @@ int execute_run(const Invocation& invocation) {
   const auto grid = survey_together(spec, keep_preparing);
   if (!grid) return give_up();
 
-  const auto sets = world::gather(isa);
-  std::optional<PreparedResult> prepared = PreparedResult{};
+  auto prepared = prepare(grid, options, isa, keep_preparing);
+  if (!prepared) return give_up();
   world::together([&] {
-    if (!master) return;
-    prepared = prepare_result(options.output, *grid, {sets.begin(), sets.end()}, options.overwrite,
-                              keep_preparing);
-    if (prepared) announce_run(*grid, prepared->stored);
+    if (master) announce_run(*grid, prepared->stored);
   });
-  if (world::any(!prepared)) return give_up();
-  const RunSummary summary = world::any(prepared->finished)
-                                 ? RunSummary{.finished = true}
-                                 : compute(grid, options, std::move(prepared->stored), time);
+
+  RunSummary summary{.finished = true};
+  if (!world::any(prepared->finished)) {
+    summary = compute(grid, options, std::move(prepared->stored), time);
+    if (!conclude(*grid, options.output, world::any(summary.finished))) {
+      if (master) fmt::print(stderr, "Stopped; the same command resumes\n");
+      return stopped_early;
+    }
+  }
   world::together([&] {
     if (master) report_end(*grid, options, summary, time);
   });

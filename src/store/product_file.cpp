@@ -22,9 +22,7 @@ constexpr int format_version = 2;
 class DraftFile {
  public:
   explicit DraftFile(const std::filesystem::path& target)
-      : target_(target),
-        path_(target.native() + ".draft"),
-        descriptor_(creat(path_.c_str(), 0666)) {
+      : target_(target), path_(draft_path(target)), descriptor_(creat(path_.c_str(), 0666)) {
     if (descriptor_ < 0) refuse_unwritable(target, std::strerror(errno));
     if (struct stat old{}; stat(target.c_str(), &old) == 0) {
       // Only a member may give a file to a group, and nobody else should get that group's rights.
@@ -71,6 +69,10 @@ std::vector<std::string> words_of(const std::string& text) {
 
 void refuse_unwritable(const std::filesystem::path& output, const std::string& cause) {
   throw InputError(fmt::format("--output: cannot write {}: {}", output.string(), cause));
+}
+
+std::filesystem::path draft_path(const std::filesystem::path& path) {
+  return output_target(path).native() + ".draft";
 }
 
 std::filesystem::path output_target(const std::filesystem::path& path) try {

@@ -30,6 +30,8 @@ struct Provenance {
 /// The file that an output's name stands for, through symbolic links. Throws InputError for a
 /// folder or a device.
 std::filesystem::path output_target(const std::filesystem::path& path);
+/// Where the file is built before it takes that place.
+std::filesystem::path draft_path(const std::filesystem::path& path);
 
 /// Throws InputError if writing `output` would replace or remove an input of the sweep.
 void refuse_output_over_input(const std::filesystem::path& output,
