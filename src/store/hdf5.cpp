@@ -71,6 +71,14 @@ std::string name_of_object(hid_t object) {
   return path.substr(1);
 }
 
+/// Finding the path of an object that was opened by reference visits every object in the file. A
+/// scale holds its own name, unless netCDF has put there that it is a dimension without values.
+std::string name_of_scale(hid_t scale) {
+  std::string name(checked(H5DSget_scale_name(scale, nullptr, 0)), '\0');
+  H5DSget_scale_name(scale, name.data(), name.size() + 1);
+  return name.empty() || name.starts_with("This is a netCDF") ? name_of_object(scale) : name;
+}
+
 }  // namespace
 
 void initialise() {
@@ -144,7 +152,7 @@ std::vector<std::string> Variable::axes() const {
   std::vector<std::string> names(shape_.size());
   if (checked(H5DSis_scale(id_)) > 0 && names.size() == 1) return {name_of_object(id_)};
   const auto keep_name = [](hid_t, unsigned, hid_t scale, void* name) -> herr_t {
-    *static_cast<std::string*>(name) = name_of_object(scale);
+    *static_cast<std::string*>(name) = name_of_scale(scale);
     return 1;
   };
   for (unsigned k = 0; k < names.size(); ++k) {
