@@ -72,11 +72,15 @@ std::string name_of_object(hid_t object) {
 }
 
 /// Finding the path of an object that was opened by reference visits every object in the file. A
-/// scale holds its own name, unless netCDF has put there that it is a dimension without values.
+/// scale's label is usually its path, which is quick to confirm.
 std::string name_of_scale(hid_t scale) {
-  std::string name(checked(H5DSget_scale_name(scale, nullptr, 0)), '\0');
-  H5DSget_scale_name(scale, name.data(), name.size() + 1);
-  return name.empty() || name.starts_with("This is a netCDF") ? name_of_object(scale) : name;
+  std::string label(checked(H5DSget_scale_name(scale, nullptr, 0)), '\0');
+  H5DSget_scale_name(scale, label.data(), label.size() + 1);
+  hobj_ref_t own = 0;
+  hobj_ref_t labelled = 0;
+  checked(H5Rcreate(&own, scale, ".", H5R_OBJECT, -1));
+  const bool found = H5Rcreate(&labelled, scale, ("/" + label).c_str(), H5R_OBJECT, -1) >= 0;
+  return found && labelled == own ? label : name_of_object(scale);
 }
 
 }  // namespace
