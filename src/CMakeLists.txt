@@ -39,6 +39,7 @@ add_library(sgdphase::models ALIAS sgdphase_models)
 
 include(cmake/AddModel.cmake)
 sgdphase_add_kernels(linear models/linear/kernel_module.cpp)
-sgdphase_add_model(tanh HEADER ../include/sgdphase/models/mlp/tanh_pass.hpp
-                   TYPE sgdphase::TanhNetwork)
+sgdphase_add_model(tanh HEADER ../include/sgdphase/models/mlp/networks.hpp TYPE sgdphase::TanhNetwork)
+sgdphase_add_model(relu HEADER ../include/sgdphase/models/mlp/networks.hpp TYPE sgdphase::ReluNetwork)
+target_include_directories(relu_model SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
 target_include_directories(tanh_model SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})

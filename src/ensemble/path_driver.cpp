@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "sgdphase/ensemble/splitting.hpp"
 #include "sgdphase/numeric/hash.hpp"
@@ -11,10 +10,11 @@
 namespace sgdphase {
 namespace {
 
-/// Relaxation times that a path may spend without halving its least loss, at paths.budget = 1.
-constexpr double patience = 1000;
-/// A path has diverged when it is this many times as far from w0 as w0 is from the origin.
-constexpr double escape_factor = 1e6;
+/// A path outside every ball has diverged when its loss is this many times f(w0). Even a start that
+/// fits to rounding is then far above the size of its labels.
+constexpr double diverging_factor = 1e40;
+/// Multiplies the step of gradient flow, whose one path is cheap and whose errors grow at saddles.
+constexpr double flow_refinement = 0.25;
 
 std::uint64_t stream_key(const Ensemble& ensemble, PathDriver::Use use) {
   std::uint64_t key = hash_with(ensemble.settings.seed, Count{use == PathDriver::Use::splitting});
@@ -25,59 +25,59 @@ std::uint64_t stream_key(const Ensemble& ensemble, PathDriver::Use use) {
   return key;
 }
 
-Dynamics dynamics_of(const Ensemble& ensemble) {
-  return ensemble.eta == 0 ? Dynamics::sde : ensemble.settings.dynamics;  // Gradient flow.
+Stepping stepping_for(const Ensemble& ensemble, const LossLevels& levels, PathDriver::Use use) {
+  using Use = PathDriver::Use;
+  const PathSettings& settings = ensemble.settings;
+  Stepping stepping{.one_path = ensemble.deterministic() && use != Use::look_ahead,
+                    .key = stream_key(ensemble, use),
+                    .target_loss = levels.target,
+                    .near_loss = ConvergenceTest(levels).near_loss(),
+                    .late_loss = std::sqrt(levels.start) * std::sqrt(std::max(levels.target, 0.0))};
+  if (ensemble.iterates()) {
+    stepping.dynamics = Dynamics::sgd;
+    stepping.eta = ensemble.eta;
+    stepping.batch = settings.batch;
+    stepping.momentum = settings.momentum;
+    return stepping;
+  }
+  stepping.scheme = settings.scheme;
+  stepping.eta = ensemble.eta / settings.batch;
+  stepping.refinement = (settings.dynamics == Dynamics::sde ? settings.step : 1) *
+                        (use == Use::half_step ? 0.5 : 1) *
+                        (stepping.one_path ? flow_refinement : 1);
+  stepping.halved_noise = use == Use::half_step;
+  stepping.resolve_time = settings.measure && use != Use::splitting;
+  if (use == Use::splitting) stepping.max_decay = settings.step * generation_length / 4;
+  return stepping;
 }
 
 bool overflowed(const PathState<double>& state) {
-  return !std::isfinite(state.loss + state.distance + state.farthest + state.clock);
+  return !std::isfinite(state.loss + state.distance + state.farthest + state.time);
 }
 
 }  // namespace
 
-PathDriver::PathDriver(const Kernel& kernel, const Ensemble& ensemble, double target_loss, Use use)
-    : ensemble_(ensemble), key_(stream_key(ensemble, use)) {
-  const PathSettings& settings = ensemble.settings;
-  lanes_ = kernel.lanes({
-      .dynamics = dynamics_of(ensemble),
-      .scheme = settings.scheme,
-      .eta = ensemble.eta,
-      .refinement = use == Use::half_step ? settings.step / 2 : settings.step,
-      .target_loss = target_loss,
-      .key = key_,
-      .halved_noise = use == Use::half_step,
-      .single_steps = use == Use::single_steps,
-      .most_decay = use == Use::splitting ? settings.step * generation_length / 4 : infinity,
-  });
+PathDriver::PathDriver(const Kernel& kernel, const Ensemble& ensemble, const LossLevels& levels,
+                       Use use)
+    : ensemble_(ensemble),
+      stepping_(stepping_for(ensemble, levels, use)),
+      convergence_(levels),
+      budget_(stepping_, ensemble.settings.budget),
+      horizon_(ensemble.horizon_time()),
+      largest_radius_(ensemble.radii.empty() ? 0 : ensemble.radii.back()),
+      diverging_loss_(diverging_factor * levels.scale),
+      keeps_weights_(ensemble.settings.measure),
+      lanes_(kernel.lanes(stepping_)),
+      paths_(lanes_->size()) {
   start_.weights = lanes_->start();
-  const auto& w0 = start_.weights;
-  const double size = std::sqrt(std::inner_product(w0.begin(), w0.end(), w0.begin(), 1.0));
-  const double largest = ensemble.radii.empty() ? 0 : ensemble.radii.back();
-  start_.state.stop = {
-      .least_loss = target_loss,
-      .most_farthest = settings.stop_on_exit ? largest : std::max(largest, escape_factor * size),
-      .most_stall = patience * settings.budget,
-      .most_steps =
-          dynamics_of(ensemble) == Dynamics::sgd ? sgd_step_budget * settings.budget : infinity,
-  };
+  start_.state.loss = start_.loss = levels.start;
+  start_.budget.next_steps = horizon_ < infinity ? infinity : budget_.first_checkpoint();
+  // The first step at or after the horizon ends a path, however kη is rounded.
+  if (stepping_.dynamics == Dynamics::sgd) horizon_ *= 1 - 1e-12;
 }
 
-std::optional<Outcome> PathDriver::outcome(const PathState<double>& state) const {
-  const StopCriteria<double>& stop = start_.state.stop;
-  if (overflowed(state)) return Outcome::diverged;
-  if (state.farthest > stop.most_farthest) {
-    return ensemble_.settings.stop_on_exit ? Outcome::stopped : Outcome::diverged;
-  }
-  if (state.loss <= stop.least_loss) return Outcome::converged;
-  if (state.clock - state.record_clock >= stop.most_stall || state.steps >= stop.most_steps) {
-    return Outcome::unconverged;
-  }
-  return std::nullopt;
-}
-
-bool PathDriver::walk(Count count, const std::function<const Path&(Count)>& source,
-                      const std::function<void(Count, const Lanes&, int)>& sink,
-                      const KeepGoing& keep_going) {
+bool PathDriver::run(Count count, const Source& source, const Sink& sink,
+                     const KeepGoing& keep_going) {
   constexpr Count idle = -1;
   constexpr int pauses_between_polls = 32;
   std::vector<Count> occupant(lanes_->size(), idle);
@@ -87,13 +87,17 @@ bool PathDriver::walk(Count count, const std::function<const Path&(Count)>& sour
   for (Count round = 1;; ++round) {
     for (; paused != 0; paused &= paused - 1) {
       const int lane = std::countr_zero(paused);
+      Path& path = paths_[lane];
       if (occupant[lane] != idle) {
-        sink(occupant[lane], *lanes_, lane);
+        if (!review(lane, path)) continue;
+        sink(occupant[lane], path);
         ++finished;
       }
-      // An idle lane walks a path that nobody counts, so that it holds ordinary numbers.
+      // An idle lane runs a path that nobody counts, so that it holds ordinary numbers.
       occupant[lane] = started < count ? started++ : idle;
-      lanes_->put(lane, occupant[lane] == idle ? start_ : source(occupant[lane]));
+      occupant[lane] == idle ? void(path = start_) : source(occupant[lane], path);
+      lanes_->set_weights(lane, path.weights);
+      resume(lane, path);
     }
     if (finished == count) return true;
     paused = lanes_->advance();
@@ -101,10 +105,84 @@ bool PathDriver::walk(Count count, const std::function<const Path&(Count)>& sour
   }
 }
 
-void PathDriver::walk(Path& path) {
-  walk(
-      1, [&](Count) -> const Path& { return path; },
-      [&](Count, const Lanes& lanes, int lane) { lanes.get(lane, path); }, [] { return true; });
+bool PathDriver::run(Path& path, const KeepGoing& keep_going) {
+  const auto exchange = [&](Count /*k*/, Path& running) { std::swap(path, running); };
+  return run(1, exchange, exchange, keep_going);
+}
+
+/// Returns true if the paused path is to be handed back, and otherwise lets it go on.
+bool PathDriver::review(int lane, Path& path) {
+  path.state = lanes_->state(lane);
+  path.loss = path.state.loss;
+  if (ensemble_.settings.measure) note_exits(path);
+  path.outcome = outcome_of(lane, path);
+  if (path.outcome) {
+    if (keeps_weights_) lanes_->get_weights(lane, path.weights);
+    return true;
+  }
+  if (path.state.clock >= path.pause_clock || path.state.steps >= path.pause_steps) {
+    lanes_->get_weights(lane, path.weights);
+    return true;
+  }
+  resume(lane, path);
+  return false;
+}
+
+std::optional<Outcome> PathDriver::outcome_of(int lane, Path& path) {
+  const PathState<double>& state = path.state;
+  if (overflowed(state)) return Outcome::diverged;
+  if (state.farthest > largest_radius_) {
+    if (ensemble_.settings.stop_on_exit) return Outcome::stopped;
+    if (state.loss >= diverging_loss_) return Outcome::diverged;
+  }
+  const ConvergenceTest::Verdict verdict = convergence_.review(path);
+  if (verdict == ConvergenceTest::Verdict::converged) return Outcome::converged;
+
+  path.loss = lanes_->loss(lane);
+  if (!std::isfinite(path.loss)) return Outcome::diverged;
+  if (state.time >= horizon_) {
+    if (!convergence_.within_tolerance(path)) return Outcome::at_horizon;
+    if (!path.convergence.passage) path.convergence.passage = {state.steps, state.time, path.loss};
+    return Outcome::converged;
+  }
+  if (verdict == ConvergenceTest::Verdict::needs_weights) {
+    lanes_->get_weights(lane, path.weights);
+    convergence_.use_anchor(path);
+    lanes_->set_weights(lane, path.weights);
+    path.loss = state.loss;
+  }
+  if (state.steps < path.budget.next_steps) return std::nullopt;
+  lanes_->get_weights(lane, path.weights);
+  return budget_.review(path, start_.weights);
+}
+
+/// Within a step of the SDE, the running maximum is taken to grow evenly.
+void PathDriver::note_exits(Path& path) const {
+  const PathState<double>& state = path.state;
+  const double step = stepping_.dynamics == Dynamics::sgd || overflowed(state)
+                          ? 0
+                          : (stepping_.scheme == Scheme::euler ? 1 : 2) * state.interval;
+  for (std::size_t k = path.exit_times.size(); k < balls_left(state, ensemble_.radii); ++k) {
+    const double beyond = state.farthest - ensemble_.radii[k];
+    path.exit_times.push_back(
+        step == 0 ? state.time
+                  : state.time - step * beyond / (state.farthest - state.previous_farthest));
+  }
+}
+
+void PathDriver::resume(int lane, Path& path) {
+  const PathSettings& settings = ensemble_.settings;
+  StopCriteria<double>& stop = path.state.stop;
+  stop = {.max_loss = path.state.loss < diverging_loss_ ? diverging_loss_ : infinity,
+          .max_time = horizon_,
+          .max_clock = path.pause_clock,
+          .max_steps = std::min(path.pause_steps, path.budget.next_steps)};
+  if (settings.stop_on_exit || stop.max_loss == infinity) stop.max_farthest = largest_radius_;
+  if (settings.measure && path.exit_times.size() < ensemble_.radii.size()) {
+    stop.max_farthest = ensemble_.radii[path.exit_times.size()];
+  }
+  convergence_.set_criteria(path);
+  lanes_->set_state(lane, path.state);
 }
 
 std::size_t balls_left(const PathState<double>& state, std::span<const double> radii) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "sgdphase/ensemble/allocation.hpp"
 #include "sgdphase/numeric/hash.hpp"
@@ -41,22 +42,18 @@ struct Replica {
 /// its distance shows it, and beyond a lazy network that is how the nearest balls are left.
 class LookAhead {
  public:
-  LookAhead(PathDriver& flow, const Ensemble& ensemble) : flow_(flow), path_(flow.start()) {
-    const PathSettings& settings = ensemble.settings;
-    if (settings.dynamics == Dynamics::sgd) {
-      step_cost_ = std::max(1.0, ensemble.table_rows / settings.batch);
-    }
-    time_scale_ = 1 / (1 - settings.momentum);
-  }
+  LookAhead(PathDriver& flow, const PathDriver& paths)
+      : flow_(flow),
+        step_cost_(std::max(1.0, 1.0 * flow.step_cost() / paths.step_cost())),
+        time_scale_(1 / (1 - paths.ensemble().settings.momentum)) {}
 
   /// Follows the flow from w0, to learn what a look takes. False if abandoned.
   bool calibrate(const KeepGoing& keep_going) {
-    const auto sink = [&](Count, const Lanes& lanes, int lane) {
-      path_.state.stop.most_steps = 2 * lanes.state(lane).steps;
-      first_cost_ = step_cost_ * lanes.state(lane).steps;
-    };
-    return flow_.walk(
-        1, [&](Count) -> const Path& { return flow_.start(); }, sink, keep_going);
+    Path path = flow_.start();
+    if (!flow_.run(path, keep_going)) return false;
+    max_steps_ = 2 * path.state.steps;
+    first_cost_ = step_cost_ * path.state.steps;
+    return true;
   }
 
   // Costs are in steps of the ensemble's own dynamics.
@@ -71,25 +68,25 @@ class LookAhead {
   std::optional<Result> from(std::span<const std::shared_ptr<Path>> paths,
                              const KeepGoing& keep_going) {
     Result result{std::vector<double>(paths.size())};
-    const auto source = [&](Count k) -> const Path& {
-      std::copy_n(paths[k]->weights.begin(), path_.weights.size(), path_.weights.begin());
-      path_.state.time = time_scale_ * paths[k]->state.time;
-      return path_;
+    const auto source = [&](Count k, Path& path) {
+      path = flow_.start();
+      std::copy_n(paths[k]->weights.begin(), path.weights.size(), path.weights.begin());
+      path.state.time = time_scale_ * paths[k]->state.time;
+      path.pause_steps = max_steps_;
     };
-    const auto sink = [&](Count k, const Lanes& lanes, int lane) {
-      const PathState<double> end = lanes.state(lane);
-      result.farthest[k] = end.farthest;
-      result.steps += end.steps;
+    const auto sink = [&](Count k, const Path& end) {
+      result.farthest[k] = end.state.farthest;
+      result.steps += end.state.steps;
     };
-    if (!flow_.walk(std::ssize(paths), source, sink, keep_going)) return std::nullopt;
+    if (!flow_.run(std::ssize(paths), source, sink, keep_going)) return std::nullopt;
     return result;
   }
 
  private:
   PathDriver& flow_;
-  Path path_;
-  double step_cost_ = 1;
-  double time_scale_ = 1;
+  double step_cost_;
+  double time_scale_;
+  double max_steps_ = 0;
   double first_cost_ = 0;
 };
 
@@ -167,19 +164,16 @@ class Population {
 
   /// Runs every child for a generation, and keeps those that have not ended.
   bool advance(const KeepGoing& keep_going) {
-    std::shared_ptr<Path> starting;
-    const auto source = [&](Count k) -> const Path& {
-      starting = std::move(children_[k].parent);
-      starting->state.id = children_[k].id;
-      starting->state.stop.most_clock = starting->state.clock + 0.95 * generation_length;
-      return *starting;
+    const auto source = [&](Count k, Path& path) {
+      path = *std::exchange(children_[k].parent, nullptr);
+      path.state.id = children_[k].id;
+      path.pause_clock = path.state.clock + 0.95 * generation_length;
     };
     std::vector<std::shared_ptr<Path>> grown(children_.size());
-    const auto sink = [&](Count k, const Lanes& lanes, int lane) {
-      grown[k] = std::make_shared<Path>();
-      lanes.get(lane, *grown[k]);
+    const auto sink = [&](Count k, Path& path) {
+      grown[k] = std::make_shared<Path>(std::move(path));
     };
-    if (!driver_.walk(std::ssize(children_), source, sink, keep_going)) return false;
+    if (!driver_.run(std::ssize(children_), source, sink, keep_going)) return false;
     ++generation_;
     for (std::size_t k = 0; k < children_.size(); ++k) {
       const double steps = grown[k]->state.steps - children_[k].steps;
@@ -197,13 +191,13 @@ class Population {
     for (const std::size_t left = balls_left(state, radii_); particle.balls_left < left;) {
       result_.exits[particle.balls_left++] += particle.weight;
     }
-    const std::optional<Outcome> outcome = driver_.outcome(state);
+    const std::optional<Outcome> outcome = path->outcome;
     const bool is_open = outcome == Outcome::unconverged;
     for (std::size_t ball = particle.balls_left; is_open && ball < radii_.size(); ++ball) {
       result_.open[ball] += particle.weight;
     }
     if (outcome || particle.balls_left == radii_.size()) return;
-    particle.loss = state.loss;
+    particle.loss = path->loss * std::exp(-path->convergence.depth);
     particle.distance = state.distance;
     particles_.push_back(particle);
     paths_.push_back(path);
@@ -300,12 +294,11 @@ bool add_replica(PathDriver& driver, LookAhead& ahead, Count index, const KeepGo
 
 Ensemble flow_ahead_of(const Ensemble& ensemble) {
   const PathSettings& settings = ensemble.settings;
-  const double unit = settings.horizon_unit == HorizonUnit::steps ? ensemble.eta : 1;
   Ensemble flow = ensemble;
   flow.eta = 0;
   flow.settings = {.tolerance = std::max(settings.tolerance, look_tolerance),
                    .stop_on_exit = true,
-                   .horizon = settings.horizon * unit / (1 - settings.momentum)};
+                   .horizon = ensemble.horizon_time() / (1 - settings.momentum)};
   return flow;
 }
 
@@ -316,7 +309,7 @@ bool split_paths(PathDriver& driver, PathDriver& flow, Count first, Count count,
   };
   const Count end = replicas_below(first + count);
   if (replicas_below(first) == end) return true;
-  LookAhead ahead(flow, driver.ensemble());
+  LookAhead ahead(flow, driver);
   if (!ahead.calibrate(keep_going)) return false;
   for (Count index = replicas_below(first); index < end; ++index) {
     if (!add_replica(driver, ahead, index, keep_going, tally)) return false;

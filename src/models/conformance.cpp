@@ -22,28 +22,35 @@ class KernelProbe {
     Vector change;
   };
 
-  KernelProbe(const Kernel& kernel, Dynamics dynamics, double eta)
-      : ensemble_{{.dynamics = dynamics, .scheme = Scheme::euler}, {}, eta, {}},
-        driver_(kernel, ensemble_, -infinity, PathDriver::Use::single_steps) {}
+  KernelProbe(const Simulator& simulator, Dynamics dynamics, double eta)
+      : lanes_(simulator.model().kernel->lanes(
+            {.dynamics = dynamics, .scheme = Scheme::euler, .eta = eta})) {}
 
-  Vector start() const { return as_vector(driver_.start().weights); }
+  Vector start() const { return as_vector(lanes_->start()); }
 
-  /// Takes `steps` steps from each column. Column k has the noise of path `first` + k.
+  /// Takes one accepted step, or none, from each column. Column k has the noise of path `first` +
+  /// k.
   std::vector<Move> move(const Matrix& points, int steps, Count first = 0) {
+    const int size = lanes_->size();
     std::vector<Move> moves(points.cols());
-    Path path = driver_.start();
-    path.state.stop = {.most_steps = 1.0 * steps};
-    const auto source = [&](Count k) -> const Path& {
-      path.state.id = first + k;
-      std::ranges::copy(points.col(k), path.weights.begin());
-      return path;
+    const auto place = [&](int lane, Count k) {
+      lanes_->set_weights(lane, {points.col(k).data(), static_cast<std::size_t>(points.rows())});
+      lanes_->set_state(lane, {.id = 1.0 * (first + k), .stop = {.max_steps = 1.0 * steps}});
     };
-    Path end;
-    const auto sink = [&](Count k, const Lanes& lanes, int lane) {
-      lanes.get(lane, end);
-      moves[k] = {end.state.loss, end.state.time, as_vector(end.weights) - points.col(k)};
-    };
-    driver_.walk(points.cols(), source, sink, [] { return true; });
+    for (Count base = 0; base < points.cols(); base += size) {
+      const auto column = [&](int lane) { return std::min<Count>(base + lane, points.cols() - 1); };
+      for (int lane = 0; lane < size; ++lane) place(lane, column(lane));
+      for (std::uint32_t waiting = (std::uint64_t{1} << size) - 1; waiting != 0;) {
+        const std::uint32_t paused = lanes_->advance();
+        for (int lane = 0; lane < size; ++lane) {
+          if ((paused >> lane & 1U) == 0 || retries(lane)) continue;
+          if ((waiting >> lane & 1U) != 0)
+            moves[column(lane)] = move_in(lane, points.col(column(lane)));
+          waiting &= ~(1U << lane);
+          if (steps > 0) place(lane, column(lane));
+        }
+      }
+    }
     return moves;
   }
 
@@ -54,8 +61,23 @@ class KernelProbe {
   }
 
  private:
-  Ensemble ensemble_;
-  PathDriver driver_;
+  /// Lets a lane whose step was rejected take another.
+  bool retries(int lane) {
+    PathState<double> state = lanes_->state(lane);
+    if (state.steps == 0 || state.time != 0 || !std::isfinite(state.loss) || state.steps > 100)
+      return false;
+    ++state.stop.max_steps;
+    lanes_->set_state(lane, state);
+    return true;
+  }
+
+  Move move_in(int lane, const Vector& from) {
+    Vector w(from.size());
+    lanes_->get_weights(lane, as_span(w));
+    return {lanes_->loss(lane), lanes_->state(lane).time, w - from};
+  }
+
+  std::unique_ptr<Lanes> lanes_;
 };
 
 /// Keeps NaN, which must fail.
@@ -69,14 +91,21 @@ double natural_length(const Start& start, double r) {
   return length > 0 ? std::min(length, std::max(r, as_vector(start.weights).norm())) : r;
 }
 
+/// The ratios a, b and g are those of a loss with no constant added.
+Data without_noise(Data data) {
+  data.noise = data.misfit = 0;
+  return data;
+}
+
 class ConformanceTest {
  public:
   ConformanceTest(const ModelSettings& settings, const Data& data, Site site, double r)
-      : model_(make_model(settings, data)),
+      : data_(without_noise(data)),
+        model_(make_model(settings, data_)),
         start_(model_->start(site)),
         landscape_(model_->landscape(site)),
         simulator_(model_->simulator(site)),
-        flow_(simulator_->kernel(), Dynamics::sde, 0),
+        flow_(*simulator_, Dynamics::sde, 0),
         r_(r),
         length_(natural_length(start_, r)),
         // The linear network's kernel has coordinates of its own, in which only w0 is known.
@@ -142,7 +171,7 @@ class ConformanceTest {
     const double eta = 0.1 / (at_shared_[0] + at_shared_[1] + negligible(0));
     const Vector gradient = gradient_at(shared_);
     const Matrix points = shared_.replicate(1, batch);
-    KernelProbe noisy(simulator_->kernel(), dynamics, eta);
+    KernelProbe noisy(*simulator_, dynamics, eta);
     for (Count first = 0; first < b.size(); first += batch) {
       Matrix nudges(shared_.size(), batch);
       const double nudge = 1e-3 * length_;
@@ -208,6 +237,7 @@ class ConformanceTest {
     return std::pow(1e-4 * f_ / square(length_), ratio == 2 ? 2 : 1);
   }
 
+  Data data_;
   std::unique_ptr<Model> model_;
   Start start_;
   std::unique_ptr<Landscape> landscape_;

@@ -37,8 +37,8 @@ void write_trace_paths(hdf5::File& file, const Replay& cell) {
   file.add_axis("sample", "point along a path", count, samples);
 
   auto outcome = file.add_variable("outcome", "how the path ended", flag, {"path"}, -1);
-  outcome.set("flag_values", flag, {0, 1, 2, 3});
-  outcome.set("flag_meanings", "converged diverged unconverged stopped");
+  outcome.set("flag_values", flag, {0, 1, 2, 3, 4, 5});
+  outcome.set("flag_meanings", "converged diverged unconverged stopped at_horizon at_rest");
   outcome.write(0, outcomes);
   file.add_variable("n_steps", "steps taken", count, {"path"}, -1).write(0, steps);
 

@@ -94,7 +94,8 @@ TEST_CASE("one step of SGD changes the mean loss as each law's fourth moments sa
     Trial trial(law);
     trial.ensemble.eta = h / Trial::theta;
     trial.settings().dynamics = Dynamics::sgd;
-    trial.settings().budget = 1 / sgd_step_budget;
+    trial.settings().horizon = 1;
+    trial.settings().horizon_unit = HorizonUnit::steps;
     const auto model = make_model(trial.model, trial.data);
     const auto simulator = model->simulator(trial.ensemble.site);
     double sum = 0, squares = 0;

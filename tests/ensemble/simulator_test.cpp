@@ -85,7 +85,7 @@ TEST_CASE("any split of an ensemble merges to the same bits, and the outcomes ad
 TEST_CASE("paths that overflow leave their neighbours as they are alone") {
   Trial trial(Law::gaussian, 1);
   trial.ensemble.site = {.N = 0.6, .gamma = 1, .depth = 2};
-  trial.ensemble.eta = 0.25;
+  trial.ensemble.eta = 0.28;
   trial.settings().dynamics = Dynamics::sgd;
   Count converged = 0, steps = 0, exited = 0;
   for (Count index = 0; index < 100; ++index) {
@@ -157,7 +157,9 @@ TEST_CASE("SGD is infeasible when gradient flow would outlast its steps") {
   const auto model = make_model(trial.model, trial.data);
   const auto feasible = [&](double h) {
     trial.ensemble.eta = h / Trial::theta;
-    return model->simulator(trial.ensemble.site)->feasible(trial.ensemble);
+    return model->simulator(trial.ensemble.site)
+        ->feasible(trial.ensemble, [] { return true; })
+        .value();
   };
   CHECK(feasible(0));
   CHECK(feasible(1e-5));  // log(10¹²)/4h is 700,000 steps.

@@ -24,7 +24,7 @@ TEST_CASE("Threefry matches Random123 bit for bit") {
   std::mt19937_64 words(1);
   for (int trial = 0; trial < 100; ++trial) {
     const std::array<std::uint64_t, 2> key{words(), words()}, counter{words(), words()};
-    const auto expected = threefry2x64_R(13, {{counter[0], counter[1]}}, {{key[0], key[1]}});
+    const auto expected = threefry2x64_R(14, {{counter[0], counter[1]}}, {{key[0], key[1]}});
     CHECK(threefry(key, counter) == std::array<std::uint64_t, 2>{expected.v[0], expected.v[1]});
   }
 }
@@ -33,14 +33,15 @@ TEST_CASE("normals, exponentials and uniforms have their laws and are uncorrelat
   const CounterRng field(7);
   constexpr int count = 8;
   constexpr int draws = 40'000;
-  std::vector<std::vector<double>> columns(count + 2);
+  std::vector<std::vector<double>> columns(count + 3);
   Buffer<double> z(CounterRng::room_for<double>(count));
   for (int draw = 0; draw < draws; ++draw) {
     const double path = draw % 200, position = std::floor(draw / 200.0);
     field.normals(path, position, count, z.data());
     for (int k = 0; k < count; ++k) columns[k].push_back(z[k]);
     columns[count].push_back(field.exponential(path, position) - 1);
-    columns[count + 1].push_back(std::sqrt(12) * (field.uniform(path, position) - 0.5));
+    field.uniforms(path, position, 2, z.data());
+    for (const int k : {0, 1}) columns[count + 1 + k].push_back(std::sqrt(12) * (z[k] - 0.5));
   }
   for (int k = 0; k < count; ++k) {
     CHECK(kolmogorov(columns[k], [](double x) { return std::erfc(-x / std::sqrt(2)) / 2; }) < 1.95);
@@ -70,9 +71,20 @@ TEST_CASE("a path draws the same numbers alone as in any lane") {
     for (int k = 0; k < count; ++k) CHECK(lane_of(together[k], lane) == alone[k]);
     CHECK(lane_of(field.exponential(paths, positions), lane) ==
           field.exponential(100.0 + lane, 7.0 * lane));
-    CHECK(lane_of(field.uniform(paths, positions), lane) ==
-          field.uniform(100.0 + lane, 7.0 * lane));
   }
+  field.uniforms(paths, positions, count, together.data());
+  field.uniforms(101.0, 7.0, count - 4, alone.data(), 4);
+  for (int k = 4; k < count; ++k) CHECK(lane_of(together[k], 1) == alone[k - 4]);
+}
+
+TEST_CASE("a pack's tanh is right to a few units in the last place, and keeps NaN") {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 10'000; ++trial) {
+    const double x = std::normal_distribution()(random) * std::pow(10, 2.0 - trial % 200 / 10.0);
+    REQUIRE(std::abs(lane_of(tanh(Pack(x)), 0) / std::tanh(x) - 1) < 1e-15);
+  }
+  CHECK(lane_of(tanh(Pack(-infinity)), 0) == -1);
+  CHECK(std::isnan(lane_of(tanh(Pack(not_a_number)), 0)));
 }
 
 }  // namespace

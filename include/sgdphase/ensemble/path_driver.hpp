@@ -1,51 +1,62 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 
+#include "sgdphase/ensemble/budget.hpp"
+#include "sgdphase/ensemble/convergence.hpp"
 #include "sgdphase/ensemble/settings.hpp"
-#include "sgdphase/kernel/lanes.hpp"
 
 namespace sgdphase {
 
-enum class Outcome { converged, diverged, unconverged, stopped };
-
 /// Called many times a second during a run. Returning false abandons the run.
 using KeepGoing = std::function<bool()>;
-
-/// The most steps that SGD takes on a path, at paths.budget = 1.
-inline constexpr double sgd_step_budget = 1e7;
 
 /// Starts the paths of one ensemble, keeps the lanes full, and says how each path has ended.
 class PathDriver {
  public:
   /// Separates the random streams of an ensemble's different uses, and how they step.
-  enum class Use { plain, half_step, splitting, single_steps };
+  enum class Use { plain, half_step, splitting, look_ahead };
 
-  PathDriver(const Kernel& kernel, const Ensemble& ensemble, double target_loss, Use use);
+  /// Overwrites its second argument with the k-th path.
+  using Source = std::function<void(Count k, Path&)>;
+  /// May take the path's contents. Its weights are current only if it has no outcome, or if the
+  /// driver keeps them.
+  using Sink = std::function<void(Count k, Path&)>;
+
+  PathDriver(const Kernel& kernel, const Ensemble& ensemble, const LossLevels& levels, Use use);
 
   const Ensemble& ensemble() const { return ensemble_; }
-  std::uint64_t key() const { return key_; }
-  /// A path at w0, fenced so that it pauses only when it has ended.
+  std::uint64_t key() const { return stepping_.key; }
+  Count step_cost() const { return lanes_->step_cost(); }
   const Path& start() const { return start_; }
+  /// Has the weights of ended paths handed back too, as paths.measure does.
+  void keep_weights() { keeps_weights_ = true; }
 
-  /// Nothing for a path that has not ended.
-  std::optional<Outcome> outcome(const PathState<double>& state) const;
+  /// Steps each of `count` paths until it ends or reaches the pause that the source gave it, and
+  /// hands them to the sink in no fixed order. False if abandoned.
+  bool run(Count count, const Source& source, const Sink& sink, const KeepGoing& keep_going);
 
-  /// `source(k)` gives the k-th of `count` paths. Each steps to its stop, and `sink(k, lanes,
-  /// lane)` is then called, in no fixed order. False if abandoned.
-  bool walk(Count count, const std::function<const Path&(Count)>& source,
-            const std::function<void(Count, const Lanes&, int)>& sink, const KeepGoing& keep_going);
-
-  /// Steps one path to its stop.
-  void walk(Path& path);
+  /// The same for one path.
+  bool run(Path& path, const KeepGoing& keep_going);
 
  private:
+  bool review(int lane, Path& path);
+  std::optional<Outcome> outcome_of(int lane, Path& path);
+  void note_exits(Path& path) const;
+  void resume(int lane, Path& path);
+
   const Ensemble& ensemble_;
-  std::uint64_t key_;
+  Stepping stepping_;
+  ConvergenceTest convergence_;
+  Budget budget_;
+  double horizon_;
+  double largest_radius_;
+  double diverging_loss_;
+  bool keeps_weights_;
   std::unique_ptr<Lanes> lanes_;
   Path start_;
+  std::vector<Path> paths_;  ///< One a lane.
 };
 
 /// How many of the ascending radii a path has left. One that overflowed has left them all.

@@ -41,6 +41,12 @@ struct Ensemble {
 
   /// Without noise, one path stands for them all.
   bool deterministic() const { return eta == 0 || settings.batch == infinity; }
+  /// At η = 0, SGD too is gradient flow.
+  bool iterates() const { return settings.dynamics == Dynamics::sgd && eta > 0; }
+  double horizon_time() const {
+    const bool steps = settings.horizon_unit == HorizonUnit::steps && settings.horizon < infinity;
+    return steps ? settings.horizon * eta : settings.horizon;
+  }
 };
 
 }  // namespace sgdphase

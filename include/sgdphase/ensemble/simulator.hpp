@@ -22,11 +22,21 @@ struct Trace {
   std::vector<double> final_weights;  ///< In the order of model.weights.
 };
 
+/// What the paths need of a model at one site.
+struct PathModel {
+  std::unique_ptr<Kernel> kernel;
+  double least_loss = 0;  ///< The constant that the kernel's loss leaves out of f.
+  double resolution = 0;  ///< The loss below which rounding hides any further progress.
+  /// From the kernel's coordinates, without a velocity, to the model's.
+  std::function<std::vector<double>(std::span<const double>)> weights;
+  /// λ_max(Hf) at the model's weights.
+  std::function<double(std::span<const double>)> sharpness;
+};
+
 /// The paths of a model at one site.
 class Simulator {
  public:
-  /// `least_loss` is the loss below which rounding hides any further progress.
-  explicit Simulator(std::unique_ptr<Kernel> kernel, double least_loss = 0);
+  explicit Simulator(PathModel model);
 
   /// Paths `first` to `first + count − 1`; nothing if abandoned. Any split merges to the same bits.
   /// SIMD lanes idle while a run's last paths finish, so runs of hundreds of paths are cheapest.
@@ -36,20 +46,28 @@ class Simulator {
   /// Replays one path exactly as run() does.
   Trace trace(const Ensemble& ensemble, Count index) const;
 
-  /// False for SGD with an η so small that it cannot converge within its budget. Such an ensemble
-  /// is not run.
-  bool feasible(const Ensemble& ensemble) const;
+  /// False for SGD with an η so small that its paths cannot end within their budget; run() skips
+  /// such an ensemble. Nothing if abandoned.
+  std::optional<bool> feasible(const Ensemble& ensemble, const KeepGoing& keep_going) const;
 
-  const Kernel& kernel() const { return *kernel_; }
+  const PathModel& model() const { return model_; }
 
  private:
+  /// How long gradient flow is active, and what that depends on.
+  struct FlowTime {
+    std::array<double, 2> settings;
+    double time;
+  };
+
   PathDriver driver(const Ensemble& ensemble, PathDriver::Use use) const;
   bool count_paths(const Ensemble& ensemble, Count first, Count count, const KeepGoing& keep_going,
                    Tally& tally) const;
+  static std::array<double, 2> flow_settings(const Ensemble& ensemble);
+  std::optional<double> flow_time(const Ensemble& ensemble, const KeepGoing& keep_going) const;
 
-  std::unique_ptr<Kernel> kernel_;
-  double least_loss_;
-  double f0_ = 0;
+  PathModel model_;
+  double start_loss_ = 0;  ///< The kernel's.
+  mutable std::optional<FlowTime> flow_time_;
 };
 
 }  // namespace sgdphase

@@ -9,7 +9,7 @@ namespace sgdphase {
 
 /// What a stepper sees at a point of a path.
 template <class T>
-struct Sighting {
+struct Observation {
   T loss;
   T distance;
   T variance_rate;  ///< Of the distance; 0 for SGD, which has nothing between its steps.
@@ -19,41 +19,42 @@ struct Sighting {
 template <class T>
 class LaneState {
  public:
-  LaneState(const Stepping& stepping, std::size_t weight_count, int normal_count)
+  LaneState(const Stepping& stepping, Count weight_count)
       : stepping(stepping),
         weights(weight_count),
+        velocity(stepping.momentum != 0 ? weight_count : 0),
         stages_(stepping.dynamics == Dynamics::sde && stepping.scheme == Scheme::trapezoid ? 2 : 1),
-        field_(stepping.key),
-        splitting_field_(~stepping.key),
-        normal_count_(normal_count),
-        normals_{Buffer<T>(CounterRng::room_for<T>(normal_count)),
-                 Buffer<T>(CounterRng::room_for<T>(normal_count))},
-        splitting_(normals_[0]) {}
+        rng_(stepping.key),
+        halving_rng_(~stepping.key) {}
 
   const Stepping stepping;
   PathState<T> state;
   Buffer<T> weights;
+  Buffer<T> velocity;  ///< w − previous w, with momentum.
 
-  /// The normals of stage 0 or 1 after the latest look.
-  const T* normals(int stage) {
-    T* const z = normals_[stage].data();
+  /// Normals `first` to `first + count − 1` of stage 0 or 1 of the coming step. They last until
+  /// the next call, and `first` is a multiple of 4.
+  const T* normals(int stage, int count, Count first = 0) {
+    T* const z = room_in(normals_, count);
     if (!stepping.halved_noise) {
-      field_.normals(state.id, position(stage), normal_count_, z);
+      rng_.normals(state.id, position(stage), count, z, first);
       return z;
     }
     const auto [whole, sign] = halve(position(stage));
-    field_.normals(state.id, whole, normal_count_, z);
-    splitting_field_.normals(state.id, whole, normal_count_, splitting_.data());
-    for (int k = 0; k < normal_count_; ++k) {
-      z[k] = (z[k] + sign * splitting_[k]) * (1 / std::numbers::sqrt2);
-    }
+    T* const difference = room_in(differences_, count);
+    rng_.normals(state.id, whole, count, z, first);
+    halving_rng_.normals(state.id, whole, count, difference, first);
+    for (int k = 0; k < count; ++k)
+      z[k] = (z[k] + sign * difference[k]) * (1 / std::numbers::sqrt2);
     return z;
   }
 
-  /// An index below `count` for the coming step of SGD.
-  T sample_index(Count count) const {
-    using std::floor;
-    return floor(field_.uniform(state.id, state.looks) * static_cast<double>(count));
+  /// Draws `first` to `first + count − 1` of the coming step of SGD, each a row below `rows`.
+  const T* draw_rows(Count rows, int count, Count first) {
+    T* const drawn = room_in(rows_, count);
+    rng_.uniforms(state.id, state.steps, count, drawn, first);
+    for (int k = 0; k < count; ++k) drawn[k] = floor(drawn[k] * static_cast<double>(rows));
+    return drawn;
   }
 
   /// Takes note of the point before stage 0 or 1. Noting the same point again changes nothing.
@@ -61,8 +62,8 @@ class LaneState {
   /// Between two points the distance is taken as a Brownian bridge, whose maximum is
   /// (a + b + √((a − b)² + 2 variance E)) / 2 for an exponential E. Without it, exits would err by
   /// the root of the step.
-  void watch(const Sighting<T>& seen, int stage) {
-    const T variance = 0.5 * (state.variance_rate + seen.variance_rate) * state.unwatched;
+  void update_running_max(const Observation<T>& seen, int stage) {
+    const T variance = 0.5 * (state.variance_rate + seen.variance_rate) * state.bridge_time;
     state.farthest = max(seen.distance, state.farthest);
     // The bridge passes the record with probability exp(−2 gaps / variance).
     const T gaps = (state.farthest - state.distance) * (state.farthest - seen.distance);
@@ -73,49 +74,63 @@ class LaneState {
       const T peak = 0.5 * (state.distance + seen.distance + reach);
       state.farthest = select(may_pass, max(peak, state.farthest), state.farthest);
     }
-    state.loss = seen.loss;
     state.distance = seen.distance;
     state.variance_rate = seen.variance_rate;
-    state.unwatched = T(0.0);
+    state.bridge_time = T(0.0);
   }
 
-  /// Accounts for one stage that lasted `interval`, which is `relaxations` local relaxation times.
-  void spend(const T& interval, const T& relaxations) {
-    // A floor and a ceiling in terms of steps keep the budget finite, and worth having, where the
-    // steps are far shorter or longer than the relaxation time.
-    const double ceiling = 0.5 * stepping.refinement;
-    const auto progress = state.loss < 0.5 * state.record_loss;
-    state.record_loss = select(progress, state.loss, state.record_loss);
-    state.record_clock = select(progress, state.clock, state.record_clock);
-    state.clock += min(max(relaxations, T(1e-4 * ceiling)), T(ceiling));
+  /// The same for the loss at the end of a step.
+  void update_loss_records(const T& loss) {
+    PathState<T>& s = state;
+    s.loss = loss;
+    s.least_loss = min(loss, s.least_loss);
+    const auto far = loss > stepping.near_loss;
+    s.trough = select(far, T(infinity), min(loss, s.trough));
+    s.rise = select(far, T(1.0), s.rise);
+    if (const auto higher = loss > s.rise * s.trough; any(higher)) {
+      s.rise = select(higher, max(loss / s.trough, s.rise), s.rise);
+    }
+    const auto early = s.late_loss > stepping.late_loss;
+    s.late_loss = select(early, loss, s.late_loss);
+    s.late_time = select(early, s.time, s.late_time);
+  }
+
+  /// Accounts for a stage of length `interval`, in which the error's size changed at about `rate`.
+  void advance_time(const T& interval, const T& rate) {
     state.time += interval;
+    state.clock += min(interval * rate, T(1.0));
     state.interval = interval;
-    state.unwatched = interval;
+    state.bridge_time = interval;
   }
 
  private:
-  T position(int stage) const { return stages_ * state.looks + static_cast<double>(stage); }
+  static T* room_in(Buffer<T>& buffer, int count) {
+    const std::size_t room = CounterRng::room_for<T>(count);
+    if (buffer.size() < room) buffer.resize(room);
+    return buffer.data();
+  }
+
+  T position(int stage) const { return stages_ * state.steps + static_cast<double>(stage); }
 
   /// The position of the stage that this one is half of, and +1 or −1 for which half.
   static std::pair<T, T> halve(const T& position) {
-    using std::floor;
     const T whole = floor(0.5 * position);
     return {whole, 1.0 - 2.0 * (position - 2.0 * whole)};
   }
 
   T bridge_exponential(const T& position) const {
-    if (!stepping.halved_noise) return field_.exponential(state.id, position);
+    if (!stepping.halved_noise) return rng_.exponential(state.id, position);
     const auto [whole, sign] = halve(position);
-    return select(sign > 0.0, field_.exponential(state.id, whole),
-                  splitting_field_.exponential(state.id, whole));
+    return select(sign > 0.0, rng_.exponential(state.id, whole),
+                  halving_rng_.exponential(state.id, whole));
   }
 
   double stages_;
-  CounterRng field_;
-  CounterRng splitting_field_;
-  int normal_count_;
-  std::array<Buffer<T>, 2> normals_;
-  Buffer<T> splitting_;
+  CounterRng rng_;
+  CounterRng halving_rng_;
+  Buffer<T> normals_;
+  Buffer<T> differences_;
+  Buffer<T> rows_;
 };
 
 }  // namespace sgdphase

@@ -2,24 +2,43 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "sgdphase/kernel/dynamics.hpp"
 #include "sgdphase/numeric/basics.hpp"
 
 // The boundary between the kernels, which are compiled once for each instruction set and only take
-// steps, and the code that decides what a path's end means, which is compiled once.
+// steps, and the code that decides what a path's end means, which is compiled once. On this side,
+// "loss" leaves out any constant that no weights can remove, such as the labels' noise.
 
 namespace sgdphase {
 
-/// The limits within which a path keeps stepping.
+/// A path pauses as soon as it reaches one of these.
 template <class T>
 struct StopCriteria {
-  T least_loss = 0.0;
-  T most_farthest = infinity;
-  T most_stall = infinity;  ///< Of clock − record_clock.
-  T most_clock = infinity;
-  T most_steps = infinity;
+  T min_loss = -infinity;
+  T max_loss = infinity;
+  T max_farthest = infinity;
+  T max_time = infinity;
+  T max_clock = infinity;
+  T max_steps = infinity;
+};
+
+/// What the step-size controller carries from one step to the next.
+template <class T>
+struct ControllerState {
+  T max_interval = infinity;  ///< The longest stage that the measured error allows.
+  T long_interval = 0.0;      ///< How long a stage may be without resolving the fastest mode.
+  T decay_rate = infinity;    ///< Of the slow part of the error, in the latest step.
+  T probed = 0.0;             ///< 1 once a trial step has shown what length is safe at the start.
+};
+
+/// When a stepper that cannot afford the whole loss at every step computes it.
+template <class T>
+struct LossSchedule {
+  T earliest = 0.0;  ///< The first step at which a drawn sample can prompt it.
+  T latest = 0.0;    ///< The step at which it is computed in any case.
 };
 
 /// Everything but the weights that a path's future depends on. Only T's, so that it can be copied
@@ -27,53 +46,68 @@ struct StopCriteria {
 template <class T>
 struct PathState {
   T id = 0.0;     ///< Names its random stream.
-  T looks = 0.0;  ///< Its position along that stream.
-  T steps = 0.0;
+  T steps = 0.0;  ///< Also its position along that stream.
   T time = 0.0;
-  T loss = 0.0;
-  T distance = 0.0;          ///< ‖w − w0‖
-  T farthest = 0.0;          ///< Its running maximum.
-  T clock = 0.0;             ///< Time in units of the local relaxation time.
-  T record_loss = infinity;  ///< The loss when it last halved its record,
-  T record_clock = 0.0;      ///< and the clock then.
-  T variance_rate = 0.0;     ///< Of the distance, at the latest point.
-  T unwatched = 0.0;         ///< The time from that point to the weights.
-  T interval = 0.0;          ///< The latest stage's length.
-  T learned = 0.0;           ///< What the stepper has measured of the local curvature.
-  StopCriteria<T> stop;
-};
+  T clock = 0.0;     ///< Time in e-foldings of the error's size.
+  T interval = 0.0;  ///< The latest stage's length.
 
-struct Path {
-  PathState<double> state;
-  std::vector<double> weights;  ///< In the kernel's own layout, which keeps distances.
+  T loss = 0.0;                  ///< As last computed.
+  T least_loss = infinity;       ///< Its running minimum.
+  T trough = infinity;           ///< The same, since it was last above Stepping::near_loss,
+  T rise = 1.0;                  ///< and the greatest factor by which it has risen from there.
+  T late_loss = infinity;        ///< The first loss at or below Stepping::late_loss,
+  T late_time = 0.0;             ///< and its time.
+  T sharpness = 0.0;             ///< The stepper's estimate of the fastest local rate.
+  T least_sharpness = infinity;  ///< Its running minimum.
+
+  T distance = 0.0;           ///< ‖w − w0‖
+  T farthest = 0.0;           ///< Its running maximum,
+  T previous_farthest = 0.0;  ///< and that before the latest step.
+  T variance_rate = 0.0;      ///< Of the distance, at the latest point.
+  T bridge_time = 0.0;        ///< For how long that has acted since.
+
+  T unmodelled = 0.0;  ///< The measured part of K that a model's own formula leaves out.
+  ControllerState<T> controller;
+  LossSchedule<T> schedule;
+  StopCriteria<T> stop;
 };
 
 /// How to step.
 struct Stepping {
   Dynamics dynamics = Dynamics::sde;
   Scheme scheme = Scheme::trapezoid;
-  double eta = 0;
-  double refinement = 1;  ///< Multiplies the step.
-  double target_loss = 0;
+  double eta = 0;    ///< For the SDE, already divided by the batch size.
+  double batch = 1;  ///< SGD's; infinite for the exact gradient.
+  double momentum = 0;
+  bool one_path = false;  ///< No other path will run, since there is no noise.
+  double refinement = 1;  ///< Multiplies the SDE's step.
   std::uint64_t key = 0;
   /// Each two stages share out the noise of one stage of the same path without this flag.
   bool halved_noise = false;
-  bool single_steps = false;  ///< Look at the path after every step.
-  /// The most that the error may decay in a stage, in e-foldings.
-  double most_decay = infinity;
+  bool resolve_time = false;    ///< Keep every step a small share of the time so far.
+  double max_decay = infinity;  ///< Of the error in one stage, in e-foldings.
+  double target_loss = 0;       ///< The step that passes it should end close to it.
+  double near_loss = 0;
+  double late_loss = 0;
 };
 
-/// Some paths that step together.
+/// Some paths that step together. No path's bits depend on its lane, on the other lanes, or on
+/// where it has paused. Weights are in the model's order, or in coordinates that keep distances,
+/// and with momentum the velocity follows them.
 class Lanes {
  public:
   virtual ~Lanes() = default;
   virtual int size() const = 0;
-  virtual const std::vector<double>& start() const = 0;  ///< w0, as in Path.
-  virtual void put(int lane, const Path& path) = 0;
+  virtual Count step_cost() const = 0;  ///< A rough count of one path's operations.
+  virtual const std::vector<double>& start() const = 0;
+  virtual void set_state(int lane, const PathState<double>& state) = 0;
+  virtual void set_weights(int lane, std::span<const double> weights) = 0;
   virtual PathState<double> state(int lane) const = 0;
-  virtual void get(int lane, Path& path) const = 0;
-  /// Steps until some paths are outside their fences and returns their lanes as bits, or returns 0
-  /// after about a millisecond.
+  virtual void get_weights(int lane, std::span<double> weights) const = 0;
+  /// At the weights of a path that has just paused.
+  virtual double loss(int lane) = 0;
+  /// Steps until some paths meet their criteria and returns their lanes as bits, or returns 0 after
+  /// about a millisecond.
   virtual std::uint32_t advance() = 0;
 };
 

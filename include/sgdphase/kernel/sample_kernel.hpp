@@ -1,7 +1,10 @@
 #pragma once
 
-#include "sgdphase/kernel/sample_steppers.hpp"
-#include "sgdphase/kernel/stepper_lanes.hpp"
+#include "sgdphase/kernel/euler.hpp"
+#include "sgdphase/kernel/sample_gradient.hpp"
+#include "sgdphase/kernel/sample_sde.hpp"
+#include "sgdphase/kernel/sgd.hpp"
+#include "sgdphase/kernel/trapezoid.hpp"
 
 namespace sgdphase {
 
@@ -10,14 +13,31 @@ template <SampleLoss Loss>
 class SampleKernel final : public Kernel {
  public:
   SampleKernel(const ModelSettings& settings, const Data& data, Site site)
-      : loss_(settings, data, site) {}
+      : problem_{Loss(settings, data, site), data.noise} {}
 
   std::unique_ptr<Lanes> lanes(const Stepping& stepping) const override {
-    return make_lanes<SampleSgd<Loss>, SampleSde<Loss, 1>, SampleSde<Loss, 2>>(loss_, stepping);
+    if (stepping.dynamics == Dynamics::sgd) return sgd_lanes(stepping);
+    if (stepping.scheme == Scheme::euler) {
+      return make_lanes<Euler<SampleSde<Loss, ScalarGram>>>(problem_, stepping);
+    }
+    if (FactoredGram<Loss>::affordable(problem_.loss)) {
+      return make_lanes<Trapezoid<SampleSde<Loss, FactoredGram>>>(problem_, stepping);
+    }
+    return make_lanes<Trapezoid<SampleSde<Loss, ScalarGram>>>(problem_, stepping);
   }
 
  private:
-  Loss loss_;
+  std::unique_ptr<Lanes> sgd_lanes(const Stepping& stepping) const {
+    using Pass = SamplePass<Loss, double>;
+    if constexpr (Pass::lanes_draw_rows) {
+      if (stepping.batch < infinity && !Pass::suits_one_path(problem_.loss, stepping.batch)) {
+        return make_lanes<Sgd<SampleGradient<Loss, Pack>>>(problem_, stepping);
+      }
+    }
+    return make_lanes<Sgd<SampleGradient<Loss, double>>>(problem_, stepping);
+  }
+
+  SampleProblem<Loss> problem_;
 };
 
 }  // namespace sgdphase

@@ -1,76 +1,123 @@
 #pragma once
 
+#include "sgdphase/kernel/layout.hpp"
 #include "sgdphase/problem/sample_loss.hpp"
-#include "sgdphase/simd/lanewise.hpp"
+#include "sgdphase/simd/matrix_product.hpp"
 
 namespace sgdphase {
 
-/// Sums over the samples.
-template <class T>
-struct SampleTotals {
-  T losses = 0.0;
-  T squares = 0.0;
-  T radials = 0.0;
-  T radial_squares = 0.0;
-  T curvatures = 0.0;
-
-  /// Adds a sample with ℓ_i, ‖∇ℓ_i‖² and ∇ℓ_i · (w − w0).
-  void add(const T& loss, const T& squared_gradient, const T& radial) {
-    losses += loss;
-    squares += squared_gradient;
-    radials += radial;
-    radial_squares += square(radial);
-    curvatures += squared_gradient / (2.0 * loss + tiny);
-  }
-};
-
-/// One pass over the samples, which is nearly all of a step's cost. A model may specialise it.
-template <SampleLoss Loss, class T>
+/// A pass over up to `capacity` rows of a SampleLoss, as residuals r_i with ℓ_i = r_i². It is
+/// nearly all of a step's cost, so a model may specialise it. `Row` is double if all lanes take the
+/// same rows, and Pack if each takes its own.
+///
+/// This general one has r_i = ±√ℓ_i, and writes out each gradient.
+template <SampleLoss Loss, class T, class Row = double>
 class SamplePass {
  public:
-  explicit SamplePass(const Loss& model)
+  static constexpr bool lanes_draw_rows = false;  ///< Whether there is one with Row = Pack.
+  static constexpr bool knows_signs = false;
+
+  static Count numbers_per_row(const Loss& model) { return std::ssize(model.start()); }
+
+  SamplePass(const Loss& model, int capacity)
       : model_(model),
-        start_(model.start()),
-        sample_gradient_(start_.size()),
-        moved_(start_.size()),
+        layout_(Layout::plain<T>(model.start())),
+        size_(layout_.size),
+        rows_(capacity),
+        residuals_(capacity),
+        scales_(capacity),
+        gradients_(capacity * size_),
         scratch_(model.scratch_size()) {}
 
-  /// Also overwrites `gradient` with Σ ∇ℓ_i, and noise[s] with Σ z[s][i] ∇ℓ_i.
-  template <std::size_t Sets>
-  SampleTotals<T> operator()(const Buffer<T>& w, const std::array<const T*, Sets>& z,
-                             Buffer<T>& gradient, std::array<Buffer<T>, 2>& noise) {
-    const int size = start_.size();
-    for (int k = 0; k < size; ++k) {
-      moved_[k] = w[k] - start_[k];
-      gradient[k] = noise[0][k] = noise[1][k] = T(0.0);
+  const Layout& layout() const { return layout_; }
+
+  void select_rows(const Row* rows, int count) { std::copy_n(rows, count_ = count, rows_.begin()); }
+
+  /// Finds the residuals.
+  void forward(const T* w) {
+    const std::size_t weights = layout_.start.size();
+    for (int i = 0; i < count_; ++i) {
+      const T loss = model_.loss(std::span<const T>(w, weights), static_cast<Count>(rows_[i]),
+                                 std::span<T>(gradient(i), weights), std::span<T>(scratch_));
+      residuals_[i] = sqrt(abs(loss));
+      scales_[i] = select(loss > 0.0, 0.5 / residuals_[i], T(0.0));
     }
-    SampleTotals<T> totals;
-    for (Count i = 0; i < model_.samples(); ++i) {
-      const T term = model_.loss(std::span<const T>(w), i, std::span<T>(sample_gradient_),
-                                 std::span<T>(scratch_));
-      std::array<T, Sets> weights;
-      for (std::size_t s = 0; s != Sets; ++s) weights[s] = z[s][i];
-      std::array<T, 2> norm{}, radial{};
-      in_blocks<2>(size, 1, [&](int first, auto count) {
-        for (int b = 0, k = first; b < count(); ++b, ++k) {
-          const T g = sample_gradient_[k];
-          gradient[k] += g;
-          for (std::size_t s = 0; s != Sets; ++s) noise[s][k] += weights[s] * g;
-          norm[b] += g * g;
-          radial[b] += g * moved_[k];
-        }
-      });
-      totals.add(term, norm[0] + norm[1], radial[0] + radial[1]);
+  }
+
+  /// Then prepares all that needs their gradients.
+  void backward(const T* /*w*/) {}
+
+  const T& residual(int i) const { return residuals_[i]; }
+
+  /// Turns r_i over where its gradient points against that in a pass over the same rows nearby.
+  void align_with(const SamplePass& nearby) {
+    for (int i = 0; i < count_; ++i) {
+      const auto against = nearby.scales_[i] * dot(gradient(i), nearby.gradient(i), size_) < 0.0;
+      residuals_[i] = select(against, -residuals_[i], residuals_[i]);
+      scales_[i] = select(against, -scales_[i], scales_[i]);
     }
-    return totals;
+  }
+
+  /// to = from + Σ c_i ∇r_i
+  void add_gradients(const T* c, const T* from, T* to) {
+    for (int i = 0; i < count_; ++i, from = to) {
+      const T factor = c[i] * scales_[i];
+      const T* const g = gradient(i);
+      for (Count k = 0; k < size_; ++k) to[k] = from[k] + factor * g[k];
+    }
+  }
+
+  /// out_i = ∇r_i · v
+  void derivatives_along(const T* v, T* out) {
+    for (int i = 0; i < count_; ++i) out[i] = scales_[i] * dot(gradient(i), v, size_);
+  }
+
+  T squared_gradient(int i) const {
+    return square(scales_[i]) * dot(gradient(i), gradient(i), size_);
+  }
+
+  void write_gradient(int i, T* out) const {
+    for (Count k = 0; k < size_; ++k) out[k] = scales_[i] * gradient(i)[k];
+  }
+
+  /// The packed lower triangle of ∇r_i · ∇r_j.
+  void write_gram(T* lower) {
+    for (int i = 0; i < count_; ++i) {
+      T* const row = lower + triangle(i);
+      multiply({1, static_cast<int>(size_), i + 1}, {gradient(i), size_}, {gradient(0), 1, size_},
+               {row, 1});
+      for (int j = 0; j <= i; ++j) row[j] *= scales_[i] * scales_[j];
+    }
   }
 
  private:
+  T* gradient(int i) { return &gradients_[i * size_]; }
+  const T* gradient(int i) const { return &gradients_[i * size_]; }
+
   const Loss& model_;
-  std::vector<double> start_;
-  Buffer<T> sample_gradient_;
-  Buffer<T> moved_;
+  Layout layout_;
+  Count size_;
+  int count_ = 0;
+  std::vector<double> rows_;
+  Buffer<T> residuals_;
+  Buffer<T> scales_;  ///< ∇r_i / ∇ℓ_i
+  Buffer<T> gradients_;
   Buffer<T> scratch_;
 };
+
+/// A table's loss at one site, with the deviation σ of the normal that each draw adds to its r_i.
+template <SampleLoss Loss>
+struct SampleProblem {
+  Loss loss;
+  double label_noise = 0;
+};
+
+/// The rows first, first + 1, ... for SamplePass::select_rows.
+template <class Pass>
+void select_range(Pass& pass, Count first, int count, std::vector<double>& rows) {
+  rows.resize(count);
+  std::iota(rows.begin(), rows.end(), first);
+  pass.select_rows(rows.data(), count);
+}
 
 }  // namespace sgdphase

@@ -1,72 +1,116 @@
 #pragma once
 
-#include <numeric>
-
-#include "sgdphase/kernel/lane_state.hpp"
 #include "sgdphase/kernel/sample_pass.hpp"
-#include "sgdphase/kernel/step_control.hpp"
-
-// For any mean of n losses the noise Σ_i (∇ℓ_i − ∇f) dB_i / √n has covariance Σ(w), so
-// one pass over the samples gives both drift and noise, with no matrix root.
 
 namespace sgdphase {
 
-/// The gradient, noises and local rates at one point, from one pass over the samples.
-template <SampleLoss Loss, class T>
+/// The SdePoint of a mean of n losses, with y_i = r_i/√n.
+///
+/// It keeps what one pass over all rows found if that fits in memory, and otherwise repeats the
+/// pass, a chunk at a time, whenever it is needed. The weights must then stay as they are.
+template <SampleLoss Loss>
 class SamplePoint {
- public:
-  explicit SamplePoint(const Loss& model)
-      : start(model.start()),
-        gradient(start.size()),
-        noise{gradient, gradient},
-        samples_(model.samples()),
-        pass_(model) {}
+  using T = Pack;
 
-  std::vector<double> start;
-  Buffer<T> gradient;
-  std::array<Buffer<T>, 2> noise;  ///< σ z for each set of normals.
+ public:
+  using Pass = SamplePass<Loss, T>;
+
+  static bool fits_in_memory(const Loss& model) {
+    constexpr double max_bytes = 1 << 27;
+    return 1.0 * model.samples() * Pass::numbers_per_row(model) * sizeof(T) <= max_bytes;
+  }
+
+  explicit SamplePoint(const Loss& model)
+      : y(model.samples()),
+        outward(y),
+        pass(model, fits_in_memory(model) ? model.samples() : chunk),
+        rows_(model.samples()),
+        capacity_(fits_in_memory(model) ? rows_ : chunk),
+        scale_(1 / std::sqrt(rows_)),
+        start_(pass.layout().stored_start()),
+        displacement_(start_.size()),
+        coefficients_(capacity_) {
+    if (capacity_ >= rows_) select_range(pass, 0, rows_, selection_);
+  }
+
+  Buffer<T> y;
+  Buffer<T> outward;
   T loss{};
   T distance{};
-  T radial_variance{};  ///< Σ(w) along w − w0.
-  T decay{};            ///< a/2, the rate at which √f falls.
-  T stiffness{};        ///< The trace of the Gauss–Newton matrix, above its largest eigenvalue.
-  T diffusivity{};      ///< Tr Σ / (2f)
+  Pass pass;
 
-  template <std::size_t Sets>
-  void move_to(const Buffer<T>& w, const std::array<const T*, Sets>& z) {
-    const SampleTotals<T> totals = pass_(w, z, gradient, noise);
-    const double share = 1.0 / samples_;
-    std::array<T, Sets> z_sums;
-    for (std::size_t s = 0; s != Sets; ++s)
-      z_sums[s] = std::accumulate(z[s], z[s] + samples_, T(0.0));
-    T slope(0.0), moved(0.0);
-    for (std::size_t k = 0; k < start.size(); ++k) {
-      const T mean = gradient[k] *= share;
-      for (std::size_t s = 0; s != Sets; ++s) {
-        noise[s][k] = std::sqrt(share) * (noise[s][k] - z_sums[s] * mean);
-      }
-      slope += square(mean);
-      moved += square(w[k] - start[k]);
+  void evaluate(const T* w, SamplePoint* nearby) {
+    for (std::size_t k = 0; k < start_.size(); ++k) displacement_[k] = w[k] - start_[k];
+    distance = sqrt(dot(displacement_, displacement_, start_.size()));
+    const T factor = scale_ / (distance + std::sqrt(tiny));
+    move_to(w, nearby, [&](int first, int count) {
+      pass.derivatives_along(displacement_.data(), &outward[first]);
+      for (int i = first; i < first + count; ++i) outward[i] *= factor;
+    });
+  }
+
+  void evaluate_residual(const T* w, SamplePoint* nearby) {
+    move_to(w, nearby, [](int, int) {});
+  }
+
+  void descend(const T* zeta, double weight, const T* from, T* to) {
+    for_each_chunk([&](int first, int count) {
+      for (int i = 0; i < count; ++i) coefficients_[i] = -weight * scale_ * zeta[first + i];
+      pass.add_gradients(coefficients_.data(), first == 0 ? from : to, to);
+    });
+  }
+
+  /// out = Jv
+  void apply_jacobian(const T* v, T* out) {
+    for_each_chunk([&](int first, int /*count*/) { pass.derivatives_along(v, out + first); });
+    for (int i = 0; i < rows_; ++i) out[i] *= scale_;
+  }
+
+  /// Calls work(first, count) with `pass` holding those rows.
+  template <class Work>
+  void for_each_chunk(Work work) {
+    for (int first = 0; first < rows_; first += capacity_) {
+      const int count = std::min(capacity_, rows_ - first);
+      if (capacity_ < rows_) run_pass(first, count);
+      work(first, count);
     }
-    loss = share * totals.losses;
-    distance = sqrt(moved);
-    radial_variance = max(share * totals.radial_squares - square(share * totals.radials), T(0.0)) /
-                      (moved + tiny);
-    decay = slope / (2.0 * loss + tiny);
-    stiffness = share * totals.curvatures;
-    diffusivity = max(share * totals.squares - slope, T(0.0)) / (2.0 * loss + tiny);
   }
-
-  /// The slowest rate is not known, so a tenth of the fastest stands in for it.
-  T relaxation(const T& fastest, double eta) const {
-    return max(decay, 0.1 * fastest) + eta * diffusivity * fastest + least_rate;
-  }
-
-  Sighting<T> sighting(double eta) const { return {loss, distance, eta * radial_variance}; }
 
  private:
-  Count samples_;
-  SamplePass<Loss, T> pass_;
+  static constexpr int chunk = 16;
+
+  template <class Work>
+  void move_to(const T* w, SamplePoint* nearby, Work work) {
+    w_ = w;
+    nearby_ = nearby;
+    if (capacity_ >= rows_) run_pass(0, rows_);
+    for_each_chunk([&](int first, int count) {
+      for (int i = 0; i < count; ++i) y[first + i] = scale_ * pass.residual(i);
+      work(first, count);
+    });
+    loss = dot(y, y, rows_);
+  }
+
+  void run_pass(int first, int count) {
+    if (capacity_ < rows_) select_range(pass, first, count, selection_);
+    pass.forward(w_);
+    pass.backward(w_);
+    if constexpr (!Pass::knows_signs) {
+      if (nearby_ == nullptr) return;
+      if (capacity_ < rows_) nearby_->run_pass(first, count);
+      pass.align_with(nearby_->pass);
+    }
+  }
+
+  int rows_;
+  int capacity_;
+  double scale_;
+  Buffer<double> start_;
+  Buffer<T> displacement_;
+  Buffer<T> coefficients_;
+  std::vector<double> selection_;
+  const T* w_ = nullptr;
+  SamplePoint* nearby_ = nullptr;
 };
 
 }  // namespace sgdphase

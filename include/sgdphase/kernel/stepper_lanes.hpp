@@ -1,78 +1,114 @@
 #pragma once
 
+#include <concepts>
+
 #include "sgdphase/kernel/lane_state.hpp"
+#include "sgdphase/kernel/layout.hpp"
+#include "sgdphase/numeric/contract.hpp"
 
 namespace sgdphase {
 
-/// Drives a Stepper, which provides
-///   Scalar                 a Pack or a double,
-///   start()                w0 in its layout,
-///   normal_count()         the normals that a stage uses,
-///   cost()                 a rough count of the operations in a step,
-///   look(batch)            a Sighting at the batch's weights, with no effect on the batch's paths,
-///   step(batch)            one step, or steps_per_look if it has that, from the point last looked
-///   at.
-template <class Stepper>
+/// One way to move paths. All that a path's future depends on is in the LaneState; the stepper's
+/// own members are scratch, and carry results only from evaluate() to the step() that follows.
+template <class S>
+concept Stepper = requires(S stepper, LaneState<typename S::Scalar>& lanes) {
+  { stepper.layout() } -> std::convertible_to<Layout>;
+  /// A rough count of the operations in a step.
+  { stepper.cost() } -> std::convertible_to<Count>;
+  /// At the lanes' weights. A second call at the same point gives the same and changes nothing.
+  { stepper.evaluate(lanes) } -> std::same_as<Observation<typename S::Scalar>>;
+  /// The loss there in one lane, even if evaluate() gave an earlier one.
+  { stepper.loss(lanes, 0) } -> std::same_as<double>;
+  /// From that point. It sets the sharpness and advances the time, unless it rejects the step.
+  stepper.step(lanes);
+};
+
+template <Stepper S>
 class StepperLanes final : public Lanes {
-  using T = typename Stepper::Scalar;
+  using T = typename S::Scalar;
   static constexpr std::size_t state_size = sizeof(PathState<double>) / sizeof(double);
+  static_assert(sizeof(PathState<T>) == state_size * sizeof(T));
 
  public:
-  template <class System>
-  StepperLanes(const System& system, const Stepping& stepping)
-      : stepper_(system, stepping),
-        start_(stepper_.start()),
-        batch_(stepping, start_.size(), stepper_.normal_count()),
-        rounds_(1 + 2'000'000 / (100 + stepper_.cost())) {}
+  template <class Model>
+  StepperLanes(const Model& model, const Stepping& stepping)
+      : stepper_(model, stepping),
+        layout_(stepper_.layout()),
+        start_(layout_.start),
+        lanes_(stepping, layout_.size),
+        rounds_(1 + 2'000'000 / (100 + stepper_.cost())) {
+    expect(stepping.eta >= 0 && stepping.refinement > 0 && stepping.batch >= 1,
+           "a stepper needs eta >= 0, a positive step and a batch");
+    expect(stepping.momentum == 0 || stepping.dynamics == Dynamics::sgd, "only SGD has momentum");
+    if (stepping.momentum != 0) start_.resize(2 * start_.size());
+  }
 
   int size() const override { return lanes_in<T>; }
+  Count step_cost() const override { return 100 + stepper_.cost(); }
   const std::vector<double>& start() const override { return start_; }
 
-  void put(int lane, const Path& path) override {
-    const auto values = std::bit_cast<std::array<double, state_size>>(path.state);
-    T* const state = reinterpret_cast<T*>(&batch_.state);
-    for (std::size_t k = 0; k < state_size; ++k) set_lane(state[k], lane, values[k]);
-    for (std::size_t k = 0; k < start_.size(); ++k) {
-      set_lane(batch_.weights[k], lane, path.weights[k]);
-    }
+  void set_state(int lane, const PathState<double>& state) override {
+    const auto* const values = reinterpret_cast<const double*>(&state);
+    T* const packed = reinterpret_cast<T*>(&lanes_.state);
+    for (std::size_t k = 0; k < state_size; ++k) set_lane(packed[k], lane, values[k]);
   }
 
   PathState<double> state(int lane) const override {
-    std::array<double, state_size> values{};
-    const T* const state = reinterpret_cast<const T*>(&batch_.state);
-    for (std::size_t k = 0; k < state_size; ++k) values[k] = lane_of(state[k], lane);
+    std::array<double, state_size> values;
+    const T* const packed = reinterpret_cast<const T*>(&lanes_.state);
+    for (std::size_t k = 0; k < state_size; ++k) values[k] = lane_of(packed[k], lane);
     return std::bit_cast<PathState<double>>(values);
   }
 
-  void get(int lane, Path& path) const override {
-    path.state = state(lane);
-    path.weights.resize(start_.size());
-    for (std::size_t k = 0; k < start_.size(); ++k) {
-      path.weights[k] = lane_of(batch_.weights[k], lane);
-    }
+  void set_weights(int lane, std::span<const double> weights) override {
+    for_each_weight(lanes_, weights, [lane](T& stored, double w) { set_lane(stored, lane, w); });
+    // An overflow may have spread to one path's padding.
+    if constexpr (std::is_same_v<T, double>) clear_padding();
   }
 
+  void get_weights(int lane, std::span<double> weights) const override {
+    for_each_weight(lanes_, weights,
+                    [lane](const T& stored, double& w) { w = lane_of(stored, lane); });
+  }
+
+  double loss(int lane) override { return stepper_.loss(lanes_, lane); }
+
   std::uint32_t advance() override {
-    PathState<T>& s = batch_.state;
+    PathState<T>& s = lanes_.state;
     for (Count round = 0; round < rounds_; ++round) {
-      batch_.watch(stepper_.look(batch_), 0);
-      // Written so that NaN is outside.
-      const auto inside = s.loss > s.stop.least_loss && s.loss < infinity &&
-                          s.farthest <= s.stop.most_farthest &&
-                          s.clock - s.record_clock < s.stop.most_stall &&
-                          s.clock < s.stop.most_clock && s.steps < s.stop.most_steps;
-      if (any(!inside)) return as_bits(select(inside, T(0.0), T(1.0)));
-      stepper_.step(batch_);
-      s.looks += 1.0;
-      s.steps += steps_per_look();
+      const Observation<T> seen = stepper_.evaluate(lanes_);
+      lanes_.update_running_max(seen, 0);
+      lanes_.update_loss_records(seen.loss);
+      // Written so that NaN stops.
+      const auto going = s.loss > s.stop.min_loss && s.loss < s.stop.max_loss &&
+                         s.distance < infinity && s.farthest <= s.stop.max_farthest &&
+                         s.time < s.stop.max_time && s.clock < s.stop.max_clock &&
+                         s.steps < s.stop.max_steps;
+      if (any(!going)) return as_bits(select(going, T(0.0), T(1.0)));
+      s.previous_farthest = s.farthest;
+      stepper_.step(lanes_);
+      s.least_sharpness = min(s.sharpness, s.least_sharpness);
+      s.steps += 1.0;
     }
     return 0;
   }
 
  private:
-  double steps_per_look() const {
-    if constexpr (requires { stepper_.steps_per_look; }) return stepper_.steps_per_look;
-    return 1;
+  template <class State, class Weights, class Visit>
+  void for_each_weight(State& lanes, Weights weights, Visit visit) const {
+    expect(weights.size() == start_.size(), "a path has as many weights as the start");
+    const std::size_t count = layout_.slots.size();
+    for (std::size_t k = 0; k < count; ++k) visit(lanes.weights[layout_.slots[k]], weights[k]);
+    for (std::size_t k = count; k < weights.size(); ++k) {
+      visit(lanes.velocity[layout_.slots[k - count]], weights[k]);
+    }
+  }
+
+  void clear_padding() {
+    for (Buffer<T>* const numbers : {&lanes_.weights, &lanes_.velocity}) {
+      std::ranges::replace_if(
+          *numbers, [](double x) { return !std::isfinite(x); }, 0.0);
+    }
   }
 
   static std::uint32_t as_bits(const T& flags) {
@@ -83,22 +119,16 @@ class StepperLanes final : public Lanes {
     return bits;
   }
 
-  Stepper stepper_;
+  S stepper_;
+  Layout layout_;
   std::vector<double> start_;
-  LaneState<T> batch_;
+  LaneState<T> lanes_;
   Count rounds_;
 };
 
-/// The lanes for the dynamics and scheme that `stepping` names.
-template <class Sgd, class Euler, class Trapezoid, class System>
-std::unique_ptr<Lanes> make_lanes(const System& system, const Stepping& stepping) {
-  if (stepping.dynamics == Dynamics::sgd) {
-    return std::make_unique<StepperLanes<Sgd>>(system, stepping);
-  }
-  if (stepping.scheme == Scheme::euler) {
-    return std::make_unique<StepperLanes<Euler>>(system, stepping);
-  }
-  return std::make_unique<StepperLanes<Trapezoid>>(system, stepping);
+template <Stepper S, class Model>
+std::unique_ptr<Lanes> make_lanes(const Model& model, const Stepping& stepping) {
+  return std::make_unique<StepperLanes<S>>(model, stepping);
 }
 
 }  // namespace sgdphase

@@ -4,6 +4,7 @@
 
 #include "sgdphase/kernel/module.hpp"
 #include "sgdphase/models/sample_landscape.hpp"
+#include "sgdphase/models/sample_simulator.hpp"
 
 namespace sgdphase {
 
@@ -14,13 +15,16 @@ class SampleModel final : public Model {
   SampleModel(const ModelSettings& settings, const Data& data) : settings_(settings), data_(data) {}
 
   Start start(Site site) const override {
-    return sample_start(ErasedLoss<Loss>(settings_, data_, site));
+    Start start = sample_start(ErasedLoss<Loss>(settings_, data_, site));
+    start.loss += square(data_.noise);
+    return start;
   }
   std::unique_ptr<Landscape> landscape(Site site) const override {
     return sample_landscape(std::make_unique<ErasedLoss<Loss>>(settings_, data_, site));
   }
   std::unique_ptr<Simulator> simulator(Site site) const override {
-    return std::make_unique<Simulator>(load_kernel(settings_.kind, settings_, data_, site));
+    return sample_simulator(load_kernel(settings_.kind, settings_, data_, site),
+                            std::make_shared<ErasedLoss<Loss>>(settings_, data_, site), data_);
   }
 
  private:

@@ -7,15 +7,18 @@
 
 namespace sgdphase {
 
-/// Threefry-2x64 with 13 rounds (Salmon, Moraes, Dror and Shaw, 2011), on words or packs of them.
+/// Random123 records a failed statistical test at 13 rounds, and none from 14 on.
+inline constexpr unsigned threefry_rounds = 14;
+
+/// Threefry-2x64 (Salmon, Moraes, Dror and Shaw, 2011), on words or packs of them.
 template <class Word>
 std::array<Word, 2> threefry(const std::array<Word, 2>& key, const std::array<Word, 2>& counter) {
   constexpr std::array rotations{16, 42, 12, 31, 16, 32, 24, 21};
   const std::array schedule{key[0], key[1], key[0] ^ key[1] ^ 0x1bd11bdaa9fc1a22U};
   Word a = counter[0] + key[0];
   Word b = counter[1] + key[1];
-#pragma GCC unroll 13
-  for (unsigned round = 0; round < 13; ++round) {
+#pragma GCC unroll 16
+  for (unsigned round = 0; round < threefry_rounds; ++round) {
     a += b;
     b = ((b << rotations[round % 8]) | (b >> (64 - rotations[round % 8]))) ^ a;
     if (round % 4 == 3) {
@@ -40,12 +43,13 @@ class CounterRng {
     return (count + at_once - 1) / at_once * at_once;
   }
 
-  /// Standard normals in single precision, which reach 6.6 standard deviations.
-  [[gnu::flatten]] void normals(const Pack& path, const Pack& position, int count,
-                                Pack* out) const {
+  /// Standard normals in single precision, which reach 6.6 standard deviations. They begin at the
+  /// index `first`, a multiple of 4.
+  [[gnu::flatten]] void normals(const Pack& path, const Pack& position, int count, Pack* out,
+                                Count first = 0) const {
     // The bits wait in `out` for a second loop, because two short loops overlap better than one.
     for (int k = 0; k < count; k += 4) {
-      const Register block = Pack(k / 4.0).low;
+      const Register block = Pack((first + k) / 4.0).low;
       out[k] = std::bit_cast<Pack>(bits(path.low, position.low, block));
       out[k + 1] = std::bit_cast<Pack>(bits(path.high, position.high, block));
     }
@@ -57,10 +61,10 @@ class CounterRng {
   }
 
   /// The same numbers for one path, with the lanes along the index.
-  [[gnu::flatten]] void normals(double path, double position, int count, double* out) const {
+  [[gnu::flatten]] void normals(double path, double position, int count, double* out,
+                                Count first = 0) const {
     constexpr int lanes = lanes_in<Register>;
-    Register block{};
-    for (int lane = 0; lane < lanes; ++lane) block[lane] = lane;
+    Register block = lane_numbers() + first / 4.0;
     for (int k = 0; k < count; k += 4 * lanes, block += 1.0 * lanes) {
       const auto four = four_normals(bits(Pack(path).low, Pack(position).low, block));
       for (int j = 0; j < 4 * lanes; ++j) out[k + j] = four[j % 4][j / 4];
@@ -69,7 +73,9 @@ class CounterRng {
 
   /// Standard exponentials in single precision, independent of the normals.
   [[gnu::flatten]] Pack exponential(const Pack& path, const Pack& position) const {
-    const auto word = [&](Register a, Register b) { return bits(a, b, Pack(-2).low)[0]; };
+    const auto word = [&](Register a, Register b) {
+      return bits(a, b, Pack(exponential_block).low)[0];
+    };
     const Words both = (word(path.low, position.low) >> 32U) |
                        (word(path.high, position.high) & 0xffffffff00000000U);
     const auto values = std::bit_cast<Words>(exponentials(both));
@@ -79,12 +85,26 @@ class CounterRng {
     return exponential(Pack(path), Pack(position)).low[0];
   }
 
-  /// Uniform on (0, 1), independent of both.
-  [[gnu::flatten]] Pack uniform(const Pack& path, const Pack& position) const {
-    return {uniforms(path.low, position.low), uniforms(path.high, position.high)};
+  /// Uniform on (0, 1), independent of both. They begin at the even index `first`, and need no more
+  /// room than normals.
+  [[gnu::flatten]] void uniforms(const Pack& path, const Pack& position, int count, Pack* out,
+                                 Count first = 0) const {
+    for (int k = 0; k < count; k += 2) {
+      const Register block = Pack(first_uniform_block - (first + k) / 2.0).low;
+      const auto low = bits(path.low, position.low, block);
+      const auto high = bits(path.high, position.high, block);
+      for (int j = 0; j < 2; ++j) out[k + j] = {uniform(low[j]), uniform(high[j])};
+    }
   }
-  double uniform(double path, double position) const {
-    return uniforms(Pack(path).low, Pack(position).low)[0];
+  [[gnu::flatten]] void uniforms(double path, double position, int count, double* out,
+                                 Count first = 0) const {
+    constexpr int lanes = lanes_in<Register>;
+    Register block = first_uniform_block - first / 2.0 - lane_numbers();
+    for (int k = 0; k < count; k += 2 * lanes, block -= 1.0 * lanes) {
+      const auto words = bits(Pack(path).low, Pack(position).low, block);
+      const std::array two{uniform(words[0]), uniform(words[1])};
+      for (int j = 0; j < 2 * lanes; ++j) out[k + j] = two[j % 2][j / 2];
+    }
   }
 
  private:
@@ -94,14 +114,23 @@ class CounterRng {
   using Singles [[gnu::vector_size(sizeof(Register))]] = float;
   using Floats = xsimd::batch<float>;
 
+  // Normals count their blocks upwards from 0, and uniforms downwards.
+  static constexpr double exponential_block = -1;
+  static constexpr double first_uniform_block = -2;
+
   std::array<Words, 2> bits(Register path, Register position, Register block) const {
     return threefry<Words>({Words{} + key_, std::bit_cast<Words>(path)},
                            {std::bit_cast<Words>(position), std::bit_cast<Words>(block)});
   }
 
-  Register uniforms(Register path, Register position) const {
-    const Words one_to_two = (bits(path, position, Pack(-1).low)[0] >> 12U) | 0x3ff0000000000000U;
-    return std::bit_cast<Register>(one_to_two) - (1 - 0x1p-53);
+  static Register lane_numbers() {
+    Register numbers{};
+    for (int lane = 0; lane < lanes_in<Register>; ++lane) numbers[lane] = lane;
+    return numbers;
+  }
+
+  static Register uniform(Words bits) {
+    return std::bit_cast<Register>((bits >> 12U) | 0x3ff0000000000000U) - (1 - 0x1p-53);
   }
 
   static Singles real(Halves whole) { return __builtin_convertvector(whole, Singles) + 0.5F; }

@@ -19,12 +19,18 @@ template <class T>
 using Buffer = std::vector<T, xsimd::aligned_allocator<T, alignof(Pack)>>;
 
 using std::abs;
+using std::floor;
+using std::log;
 using std::max;
 using std::min;
 using std::sqrt;
 
 inline double select(bool condition, double yes, double no) { return condition ? yes : no; }
 inline bool any(bool condition) { return condition; }
+
+/// A Mask or a bool.
+template <class T>
+using MaskOf = decltype(T() < T());
 
 template <class T>
 double lane_of(const T& x, int lane) {
@@ -53,6 +59,32 @@ auto dot(const X& x, const Y& y, int size) {
   return sum;
 }
 
+/// Σ term(k) over k < size, which for T = double must be padded to whole packs. term(k) gives the
+/// Pack at the k-th T, so that one path's sum runs along the lanes too.
+template <class T, class Term>
+T sum_over_packs(Count size, Term term) {
+  Pack sum = 0.0;
+  for (Count k = 0; k < size; k += lanes_in<Pack> / lanes_in<T>) sum += term(k);
+  if constexpr (std::is_same_v<T, double>) {
+    return sum.sum_of_lanes();
+  } else {
+    return sum;
+  }
+}
+
+/// The Pack that begins at an aligned T.
+template <class T>
+auto& pack_at(T* at) {
+  return *reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Pack, Pack>*>(at);
+}
+
+/// The number of T's in the fewest Units that hold `count` of them.
+template <class T, class Unit = Pack>
+constexpr Count padded(Count count) {
+  constexpr Count stride = std::max(lanes_in<Unit> / lanes_in<T>, 1);
+  return (count + stride - 1) / stride * stride;
+}
+
 /// Covers `size` with blocks of n = Most, Most/2, ..., 1 items, each `length` long, and calls
 /// work(first, n) with n as a constant, so that a block's sums stay in registers and overlap.
 template <int Most, class Work>
@@ -67,6 +99,6 @@ template <int Most, class Work>
 constexpr int triangle(int i) { return i * (i + 1) / 2; }
 
 /// Added to a denominator that may be exactly 0 together with its numerator.
-inline constexpr double tiny = 1e-290;
+inline constexpr double tiny = 1e-305;
 
 }  // namespace sgdphase

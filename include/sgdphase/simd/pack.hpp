@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 namespace sgdphase {
 
@@ -18,6 +19,7 @@ struct Mask {
   Half low, high;
 
   friend Mask operator&&(const Mask& a, const Mask& b) { return {a.low & b.low, a.high & b.high}; }
+  friend Mask operator||(const Mask& a, const Mask& b) { return {a.low | b.low, a.high | b.high}; }
   friend Mask operator!(const Mask& a) { return {~a.low, ~a.high}; }
   friend bool any(const Mask& a) { return xsimd::any(a.low | a.high); }
 };
@@ -56,7 +58,6 @@ struct Pack {
   SGDPHASE_UNARY(sqrt)
   SGDPHASE_UNARY(exp)
   SGDPHASE_UNARY(log)
-  SGDPHASE_UNARY(tanh)
   SGDPHASE_BINARY(Pack, min, min)
   SGDPHASE_BINARY(Pack, max, max)
   SGDPHASE_BINARY(Mask, operator<, lt)
@@ -69,6 +70,23 @@ struct Pack {
   friend Pack select(const Mask& condition, const Pack& yes, const Pack& no) {
     return {xsimd::select(condition.low, Half(yes.low), Half(no.low)),
             xsimd::select(condition.high, Half(yes.high), Half(no.high))};
+  }
+
+  /// (e^(2x) − 1)/(e^(2x) + 1) to a few units in the last place, with one division and no branch.
+  /// Networks spend most of their time here, and xsimd's takes twice as long.
+  [[gnu::always_inline]] friend Pack tanh(const Pack& x) {
+    constexpr double saturated = 20, integer_shift = 0x1.8p52;
+    const Pack t = 2.0 * select(x > saturated, saturated, select(x < -saturated, -saturated, x));
+    const Pack shifted = t * std::numbers::log2e + integer_shift;
+    const Pack k = shifted - integer_shift;
+    const Pack r = t - k * 0x1.62e42fee00000p-1 - k * 0x1.a39ef35793c76p-33;  // t − k log 2
+    Pack series = 1.0 / 6227020800;  // (e^r − 1 − r)/r² by Taylor, from 1/13! down.
+    double coefficient = 1.0 / 6227020800;
+#pragma GCC unroll 11
+    for (int n = 13; n > 2; --n) series = series * r + (coefficient *= n);
+    const Pack power{two_to_the(shifted.low), two_to_the(shifted.high)};
+    const Pack expm1 = power * (r + r * r * series) + (power - 1.0);
+    return expm1 / (expm1 + 2.0);
   }
 
   // xsimd chooses how to reduce an angle by looking at every lane, so these go one by one.
@@ -88,6 +106,12 @@ struct Pack {
   }
 
  private:
+  /// 2^k, for the integer k in the lowest bits.
+  static Register two_to_the(Register shifted) {
+    using Words [[gnu::vector_size(sizeof(Register))]] = std::uint64_t;
+    return std::bit_cast<Register>((std::bit_cast<Words>(shifted) + 1023) << 52U);
+  }
+
   template <class Work>
   Pack by_lane(Work work) const {
     auto lanes = std::bit_cast<std::array<double, 2 * Half::size>>(*this);

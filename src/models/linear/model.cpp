@@ -11,14 +11,14 @@ namespace {
 class LinearModel final : public Model {
  public:
   LinearModel(const ModelSettings& settings, const Data& data)
-      : settings_(settings), data_(data), law_(data), inputs_(whiten(law_)) {}
+      : settings_(settings), data_(data), law_(data), inputs_(whiten(law_, data)) {}
 
   Start start(Site site) const override {
     const NetworkShape shape = shape_at(site);
     std::vector<double> w0 = network_start(settings_, data_.dim, site);
     const double f0 = LinearPoint(LinearTask(law_, data_.beta, shape), w0).error().squaredNorm();
     const double sharpness = linear_sharpness(law_, data_.beta, shape, w0);
-    return {std::move(w0), f0, sharpness};
+    return {std::move(w0), f0 + inputs_.least_loss, sharpness};
   }
 
   std::unique_ptr<Landscape> landscape(Site site) const override {
@@ -28,12 +28,23 @@ class LinearModel final : public Model {
 
   std::unique_ptr<Simulator> simulator(Site site) const override {
     const LinearTask task(law_, data_.beta, shape_at(site));
-    LinearSystem system = linear_system(task, inputs_, network_start(settings_, data_.dim, site));
-    system.constant_start = settings_.init == Init::constant;
+    const std::vector<double> w0 = network_start(settings_, data_.dim, site);
+    LinearSystem system = linear_system(task, inputs_, w0);
+    system.reduced = settings_.init == Init::constant && site.depth > 1;
     // Thousands of roundings of the weights leave β this far from where it should be.
-    const double resolution = 1e-14 * as_vector(system.target).norm();
-    return std::make_unique<Simulator>(load_kernel("linear", system),
-                                       square(resolution) * law_.eigenvalues().maxCoeff());
+    const double resolution = 1e-14 * as_vector(system.target).stableNorm();
+    return std::make_unique<Simulator>(
+        PathModel{.kernel = load_kernel("linear", system),
+                  .least_loss = inputs_.least_loss,
+                  .resolution = square(resolution) * law_.eigenvalues().maxCoeff(),
+                  .weights =
+                      [task, system, w0](std::span<const double> point) {
+                        return network_weights(task, system, w0, point);
+                      },
+                  .sharpness =
+                      [this, site](std::span<const double> w) {
+                        return linear_sharpness(law_, data_.beta, shape_at(site), w);
+                      }});
   }
 
  private:

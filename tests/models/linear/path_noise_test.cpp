@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "sgdphase/models/linear/paths/make_noise.hpp"
+#include "sgdphase/models/linear/paths/linear_sde.hpp"
 #include "sgdphase/problem/input_law.hpp"
 
 namespace sgdphase {
@@ -10,10 +10,10 @@ namespace {
 
 /// F Fᵀ for the linear map F that `draw` applies.
 template <class Draw>
-Matrix covariance_of_draws(int dim, Draw draw) {
-  const Matrix identity = Matrix::Identity(dim, dim);
-  Matrix factor(dim, dim);
-  for (int k = 0; k < dim; ++k) draw(identity.col(k).data(), factor.col(k).data());
+Matrix covariance_of_draws(int dim, int normals, Draw draw) {
+  const Matrix identity = Matrix::Identity(normals, normals);
+  Matrix factor(dim, normals);
+  for (int k = 0; k < normals; ++k) draw(identity.col(k).data(), factor.col(k).data());
   return factor * factor.transpose();
 }
 
@@ -30,7 +30,7 @@ TEST_CASE("the steppers' noise has the law's covariance, and its extrapolation")
     data.inputs.resize(data.dim * data.samples());
     std::ranges::generate(data.inputs, normal);
     const InputLaw law(data);
-    const WhitenedInputs inputs = whiten(law);
+    const WhitenedInputs inputs = whiten(law, data);
     const int dim = law.rank();
     const Vector y0 = Vector::NullaryExpr(dim, normal);
     const Vector y1 = 0.9 * y0 + 0.05 * Vector::NullaryExpr(dim, normal);
@@ -42,14 +42,20 @@ TEST_CASE("the steppers' noise has the law's covariance, and its extrapolation")
     noise->set(0, y0.data(), y0.squaredNorm());
     noise->set(1, y1.data(), y1.squaredNorm());
     CHECK(std::abs(noise->variance(1, p.data()) - p.dot(C1 * p)) < rounding);
-    CHECK((covariance_of_draws(dim, [&](auto z, auto out) { noise->draw(z, out); }) - C0).norm() <
-          rounding);
+    CHECK((covariance_of_draws(dim, noise->normal_count(),
+                               [&](auto z, auto out) { noise->draw(z, out); }) -
+           C0)
+              .norm() < rounding);
     CHECK(std::abs(noise->trace(p.data()) - p.dot(C0.diagonal())) < rounding);
     const Matrix extrapolated = 2 * C1 - square(0.9) * C0;
     if (symmetric_eigenvalues(extrapolated).minCoeff() < 1e-6) continue;
     ++extrapolations;
     const auto draw = [&](auto z, auto out) { noise->draw_extrapolated(0.9, z, out); };
-    CHECK((covariance_of_draws(dim, draw) - extrapolated).norm() < rounding);
+    // Drawn from the rows, it is right only to first order in the change of y.
+    const bool from_rows = dynamic_cast<RowNoise<double>*>(noise.get()) != nullptr;
+    const double second_order = 2 * (dim + 2) * (y1 - 0.9 * y0).squaredNorm();
+    CHECK((covariance_of_draws(dim, noise->normal_count(), draw) - extrapolated).norm() <
+          (from_rows ? second_order : rounding));
   }
   CHECK(extrapolations > 50);
 }

@@ -1,90 +1,29 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <span>
-#include <vector>
-
-#include "sgdphase/models/network.hpp"
-#include "sgdphase/problem/setup.hpp"
+#include "sgdphase/models/mlp/network.hpp"
 #include "sgdphase/theory/constants.hpp"
 
 namespace sgdphase {
 
-/// ℓ_i = (W_L tanh(⋯ tanh(W_1 x_i)) − y_i)² on the rows of a table. A SampleLoss.
-class TanhNetwork {
- public:
-  TanhNetwork(const ModelSettings& settings, const Data& data, Site site);
-
-  const Data& data() const { return data_; }
-  NetworkShape shape() const { return shape_; }
-  const std::vector<double>& start() const { return start_; }
-  Count samples() const { return data_.samples(); }
-  Count scratch_size() const { return Count{shape_.width} * (shape_.depth - 1); }
-
+struct Tanh {
   template <class T>
-  T loss(std::span<const T> w, Count sample, std::span<T> gradient, std::span<T> scratch) const;
+  static T value(const T& z) {
+    using std::tanh;
+    return tanh(z);
+  }
+  /// From the value h.
+  template <class T>
+  static T slope(const T& h) {
+    return 1.0 - h * h;
+  }
+};
+
+class TanhNetwork : public Mlp<Tanh> {
+ public:
+  using Mlp::Mlp;
 
   /// Theorem T9 of docs/proofs-tanh.md.
   Constants proved(double r) const;
-
- private:
-  template <class T, class Input>
-  void forward(const T* W, std::span<const Input> input, T* output) const {
-    using std::tanh;
-    for (int k = 0; k < shape_.width; ++k) output[k] = dot(W + k * input.size(), input);
-    for (int k = 0; k < shape_.width; ++k) output[k] = tanh(output[k]);
-  }
-
-  template <class T, class Input>
-  static T dot(const T* row, std::span<const Input> input) {
-    T sum = 0.0;
-    for (std::size_t j = 0; j < input.size(); ++j) sum += row[j] * input[j];
-    return sum;
-  }
-
-  const Data& data_;
-  NetworkShape shape_;
-  std::vector<double> start_;
 };
-
-template <class T>
-T TanhNetwork::loss(std::span<const T> w, Count sample, std::span<T> gradient,
-                    std::span<T> scratch) const {
-  const Count q = shape_.width;
-  const int last = shape_.depth - 1;
-  const auto x = data_.input(sample);
-  const auto weights = [&](int layer) { return &w[shape_.offset(layer)]; };
-  // A layer's output h, which the backward pass replaces by u = ∂ℓ/∂z once it has used it.
-  const auto units = [&](int layer) { return &scratch[layer * q]; };
-  const auto input_of = [&](int layer) { return std::span<const T>(units(layer - 1), q); };
-
-  forward(weights(0), x, units(0));
-  for (int layer = 1; layer < last; ++layer) forward(weights(layer), input_of(layer), units(layer));
-  const T residual = dot(weights(last), input_of(last)) - data_.labels[sample];
-
-  const T top = 2.0 * residual;
-  const T* u = &top;
-  for (int layer = last; layer > 0; --layer) {
-    const T* W = weights(layer);
-    T* dW = &gradient[shape_.offset(layer)];
-    T* h = units(layer - 1);
-    for (Count j = 0, rows = shape_.rows(layer); j < q; ++j) {
-      const T output = h[j];
-      T pulled = 0.0;
-      for (Count k = 0; k < rows; ++k) {
-        pulled += u[k] * W[k * q + j];
-        dW[k * q + j] = u[k] * output;
-      }
-      h[j] = pulled * (1.0 - output * output);
-    }
-    u = h;
-  }
-  for (Count k = 0; k < q; ++k) {
-    const T factor = u[k];
-    std::ranges::transform(x, &gradient[k * x.size()], [&](double x_j) { return factor * x_j; });
-  }
-  return residual * residual;
-}
 
 }  // namespace sgdphase

@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "sgdphase/kernel/layout.hpp"
 #include "sgdphase/models/linear/paths/linearization.hpp"
 #include "sgdphase/models/linear/paths/system.hpp"
 
@@ -20,25 +21,26 @@ class DenseNetwork {
 
  public:
   using Scalar = T;
+  static constexpr bool exact = false;  ///< Whether its Linearization is all of Θ.
 
   explicit DenseNetwork(const LinearSystem& system)
       : dim_(system.shape.dim), room_(padded(std::max(dim_, system.shape.width))) {
     const NetworkShape& shape = system.shape;
+    layout_.start = system.start;
     for (int l = 0; l < shape.depth; ++l) {
-      layers_.push_back({std::ssize(start_), shape.rows(l), padded(shape.columns(l))});
-      for (int i = 0; i < shape.rows(l); ++i) {
-        const double* row = &system.start[shape.offset(l) + Count{i} * shape.columns(l)];
-        start_.insert(start_.end(), row, row + shape.columns(l));
-        start_.resize(start_.size() + padded(shape.columns(l)) - shape.columns(l));
+      layers_.push_back({layout_.size, shape.rows(l), padded(shape.columns(l))});
+      for (int i = 0; i < shape.rows(l); ++i, layout_.size += layers_[l].columns) {
+        for (int j = 0; j < shape.columns(l); ++j) layout_.slots.push_back(layout_.size + j);
       }
     }
+    start_ = layout_.stored_start();
     scratch_.resize(2 * room_);
   }
 
-  std::vector<double> start() const { return {start_.begin(), start_.end()}; }
+  const Layout& layout() const { return layout_; }
 
   /// `backward` holds u_{l+1} for each layer l, then their squared norms.
-  Linearization<T> blank_tangent() const {
+  Linearization<T> blank_linearization() const {
     return {Buffer<T>(room_), Buffer<T>(room_), Buffer<T>(layers_.size() * (room_ + 1))};
   }
 
@@ -78,7 +80,8 @@ class DenseNetwork {
   }
 
   /// to = from − J(w)ᵀξ, where any of the three may be the same and ξ has room like β. If
-  /// `Measure`, returns ξᵀ(Θ − theta I − gain ββᵀ)ξ, the part of Θ that the tangent leaves out.
+  /// `Measure`, returns ξᵀ(Θ − theta I − gain ββᵀ)ξ, the part of Θ that the linearization leaves
+  /// out.
   template <bool Measure>
   T descend(const T* w, const Linearization<T>& at, const T* xi, const T* from, T* to) {
     const T* const norms = &at.backward[layers_.size() * room_];
@@ -136,12 +139,10 @@ class DenseNetwork {
     Pointer change;
   };
 
-  static constexpr int padded(int count) { return (count + stride - 1) / stride * stride; }
-  static const Pack& pack(const T* at) { return *reinterpret_cast<const Pack*>(at); }
-  static Pack& pack(T* at) { return *reinterpret_cast<Pack*>(at); }
+  static constexpr int padded(int count) { return sgdphase::padded<T>(count); }
 
   /// Register by register: GCC copies a whole Pack through the stack.
-  static Pack load(const T* at) { return {pack(at).low, pack(at).high}; }
+  static Pack load(const T* at) { return {pack_at(at).low, pack_at(at).high}; }
 
   static T total(const Pack& x) {
     if constexpr (one_path) {
@@ -152,7 +153,7 @@ class DenseNetwork {
   }
 
   static T inner(const T* x, const T* y, int size) {
-    return total(dot(&pack(x), &pack(y), size / stride));
+    return total(dot(&pack_at(x), &pack_at(y), size / stride));
   }
 
   /// out = in · W. Rows go backwards, to begin with those that descend() left in the nearest cache.
@@ -162,9 +163,9 @@ class DenseNetwork {
       for (Count i = layer.rows - 1; i >= 0; --i) {
         const Count k = layer.offset + i * layer.columns + j;
         const Pack u(in[i]);
-        for (int b = 0; b < width(); ++b) sums[b] += u * pack(w + k + b * stride);
+        for (int b = 0; b < width(); ++b) sums[b] += u * pack_at(w + k + b * stride);
       }
-      for (int b = 0; b < width(); ++b) pack(out + j + b * stride) = sums[b];
+      for (int b = 0; b < width(); ++b) pack_at(out + j + b * stride) = sums[b];
     });
   }
 
@@ -187,8 +188,8 @@ class DenseNetwork {
         }
       }
       for (int b = 0; b < width(); ++b) {
-        pack(out.value + j + b * stride) = value[b];
-        pack(out.change + j + b * stride) = change[b];
+        pack_at(out.value + j + b * stride) = value[b];
+        pack_at(out.change + j + b * stride) = change[b];
         moved += squares[b];
       }
     });
@@ -205,8 +206,8 @@ class DenseNetwork {
       const Pack x = load(v + j);
       for (int b = 0; b < Height; ++b) {
         const int k = b * columns + j;
-        sums[b] += pack(w + k) * x;
-        pack(to + k) = pack(from + k) - factors[b] * x;
+        sums[b] += pack_at(w + k) * x;
+        pack_at(to + k) = pack_at(from + k) - factors[b] * x;
       }
     }
     for (int b = 0; b < Height; ++b) next[b] = total(sums[b]);
@@ -223,6 +224,7 @@ class DenseNetwork {
   int dim_;
   int room_;
   std::vector<Layer> layers_;
+  Layout layout_;
   Buffer<double> start_;
   Buffer<T> scratch_;
   Buffer<T> products_;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sgdphase/models/linear/paths/noise.hpp"
+#include "sgdphase/kernel/noise.hpp"
+#include "sgdphase/models/linear/paths/system.hpp"
 
 namespace sgdphase {
 
@@ -11,6 +12,8 @@ class LawNoise : public Noise<T> {
   /// The diagonal of C is of_loss ‖y‖² + of_own y².
   LawNoise(int dim, double of_loss, double of_own)
       : dim_(dim), a_(dim), b_(dim), of_loss_(of_loss), of_own_(of_own) {}
+
+  int normal_count() const override { return dim_; }
 
   void set(int stage, const T* y, const T& loss) override {
     y_[stage] = y;

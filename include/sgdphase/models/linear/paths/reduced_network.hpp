@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sgdphase/kernel/layout.hpp"
 #include "sgdphase/models/linear/paths/linearization.hpp"
 #include "sgdphase/models/linear/paths/system.hpp"
 
@@ -13,21 +14,22 @@ template <class T>
 class ReducedNetwork {
  public:
   using Scalar = T;
+  static constexpr bool exact = true;
 
   explicit ReducedNetwork(const LinearSystem& system)
       : dim_(system.shape.dim),
         hidden_(system.shape.depth - 2),
         scale_(std::sqrt(std::max(hidden_, 1))),
         z0_(hidden_ > 0 ? system.shape.width * system.start[system.shape.offset(1)] : 1),
-        m0_(std::sqrt(system.shape.width) * system.start.back()) {}
-
-  std::vector<double> start() const {
+        m0_(std::sqrt(system.shape.width) * system.start.back()) {
     std::vector<double> w0(dim_);
     w0.insert(w0.end(), {scale_ * z0_, m0_});
-    return w0;
+    layout_ = Layout::plain<T>(w0);
   }
 
-  Linearization<T> blank_tangent() const {
+  const Layout& layout() const { return layout_; }
+
+  Linearization<T> blank_linearization() const {
     return {Buffer<T>(dim_), Buffer<T>(dim_), Buffer<T>(3)};
   }
 
@@ -61,7 +63,7 @@ class ReducedNetwork {
     at.cross_gain = hidden_gain * (2.0 * last_gain + (1 - 1 / square(scale_)) * hidden_gain);
   }
 
-  /// The tangent leaves nothing out.
+  /// The linearization leaves nothing out.
   template <bool Measure>
   T descend(const T* w, const Linearization<T>& at, const T* xi, const T* from, T* to) const {
     const T along = dot(w, xi, dim_);
@@ -77,6 +79,7 @@ class ReducedNetwork {
   double scale_;
   double z0_;
   double m0_;
+  Layout layout_;
 };
 
 }  // namespace sgdphase

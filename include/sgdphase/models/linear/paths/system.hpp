@@ -23,11 +23,16 @@ struct WhitenedInputs {
   /// The largest Tr(Λ² C)/f over y, for the whitened C and Λ = S/λ_max.
   double noise_strength = 0;
 
+  std::vector<double> misfits;  ///< With raw labels: each one less its least-squares fit.
+  double label_noise = 0;
+  double least_loss = 0;  ///< The constant that those two add to f.
+
+  Count row_count() const { return std::ssize(rows) / rank(); }
   int rank() const { return static_cast<int>(eigenvalues.size()); }
 };
 
 /// The law must outlive the result.
-WhitenedInputs whiten(const InputLaw& law);
+WhitenedInputs whiten(const InputLaw& law, const Data& data);
 
 /// The linear network at one site, with the columns of W_1 and β* in the basis of `inputs`. The
 /// rest of W_1 never moves.
@@ -38,10 +43,15 @@ struct LinearSystem {
   std::vector<double> target;  ///< β*
   /// The largest eigenvalue of the part of Θ(w0) that a Linearization leaves out.
   double unmodelled = 0;
-  bool constant_start = false;
+  bool needs_dense_gram = false;  ///< That part matters, because K is ill-conditioned.
+  bool reduced = false;           ///< From the constant start; see ReducedNetwork.
 };
 
 LinearSystem linear_system(const LinearTask& task, const WhitenedInputs& inputs,
                            std::span<const double> w0);
+
+/// The network's weights at a point of its kernel.
+std::vector<double> network_weights(const LinearTask& task, const LinearSystem& system,
+                                    std::span<const double> w0, std::span<const double> point);
 
 }  // namespace sgdphase

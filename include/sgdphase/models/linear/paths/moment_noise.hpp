@@ -1,30 +1,29 @@
 #pragma once
 
-#include "sgdphase/models/linear/paths/noise.hpp"
+#include "sgdphase/kernel/noise.hpp"
+#include "sgdphase/models/linear/paths/system.hpp"
 
 namespace sgdphase {
 
-/// A table's C is formed, as a packed lower triangle, and factored. It comes from the fourth
-/// moments, whose cost does not grow with the rows, unless the rows are fewer.
+/// A table's C, formed from its fourth moments as a packed lower triangle, and factored. That costs
+/// d⁴/4, whatever the number of rows.
 template <class T>
-class TableNoise final : public Noise<T> {
+class MomentNoise final : public Noise<T> {
  public:
-  explicit TableNoise(const WhitenedInputs& inputs)
+  explicit MomentNoise(const WhitenedInputs& inputs)
       : inputs_(inputs),
         dim_(inputs.rank()),
         covariance_{Buffer<T>(triangle(dim_)), Buffer<T>(triangle(dim_))},
         work_(triangle(dim_)) {}
+
+  int normal_count() const override { return dim_; }
 
   void set(int stage, const T* y, const T& /*loss*/) override {
     T* const C = covariance_[stage].data();
     for (int i = 0; i < dim_; ++i) {
       for (int j = 0; j <= i; ++j) C[triangle(i) + j] = y[i] * y[j];
     }
-    if (inputs_.fourth_moments.empty()) {
-      from_rows(y, C);
-    } else {
-      from_fourth_moments(C);
-    }
+    from_fourth_moments(C);
   }
 
   T variance(int stage, const T* p) const override {
@@ -55,20 +54,7 @@ class TableNoise final : public Noise<T> {
   }
 
  private:
-  /// C holds yyᵀ on entry to these two.
-  void from_rows(const T* y, T* C) const {
-    for (int k = 0; k < triangle(dim_); ++k) C[k] = -C[k];
-    const double share = static_cast<double>(dim_) / inputs_.rows.size();
-    for (std::size_t first = 0; first < inputs_.rows.size(); first += dim_) {
-      const double* const U = &inputs_.rows[first];
-      const T weight = share * square(dot(y, U, dim_));
-      for (int i = 0; i < dim_; ++i) {
-        const T scaled = weight * U[i];
-        for (int j = 0; j <= i; ++j) C[triangle(i) + j] += scaled * U[j];
-      }
-    }
-  }
-
+  /// C holds yyᵀ on entry.
   void from_fourth_moments(T* C) {
     const int size = triangle(dim_);
     for (int k = 0; k < size; ++k) work_[k] = 2.0 * C[k];

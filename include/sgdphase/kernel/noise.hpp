@@ -1,21 +1,24 @@
 #pragma once
 
-#include "sgdphase/models/linear/paths/system.hpp"
 #include "sgdphase/simd/lanewise.hpp"
 
 namespace sgdphase {
 
-/// The whitened noise covariance C(y) = E[(y·U)² UUᵀ] − yyᵀ at the two points of a step.
+/// The covariance C(y) of the noise on the residuals, at the two points of a step.
 template <class T>
 class Noise {
  public:
   virtual ~Noise() = default;
-  /// Fixes the error at stage 0 or 1; `y` must stay as it is until the step ends.
+  virtual int normal_count() const = 0;
+  /// Fixes the residuals, with ‖y‖², at stage 0 or 1; they must stay as they are until the step
+  /// ends.
   virtual void set(int stage, const T* y, const T& loss) = 0;
   /// pᵀ C p at that stage.
   virtual T variance(int stage, const T* p) const = 0;
-  /// Tr(W C_0) for a diagonal W.
+  /// Tr(W C_0) for a diagonal W, which must be the same at every call.
   virtual T trace(const double* weights) const = 0;
+  /// yᵀ C_0 y / ‖y‖² for the y of stage 0, given as a unit vector.
+  virtual T radial_variance(const T* direction) const { return variance(0, direction); }
   /// From standard normals z, a normal vector with covariance C_0.
   virtual void draw(const T* z, T* out) = 0;
   /// The same with covariance 2 C_1 − s² C_0, whose negative part, if any, is dropped.

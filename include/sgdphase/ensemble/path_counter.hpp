@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sgdphase/ensemble/simulator.hpp"
+
+namespace sgdphase {
+
+/// Adds the ends of an ensemble's paths to a tally. Each stands for `copies` paths.
+class PathCounter {
+ public:
+  PathCounter(const PathModel& model, const PathDriver& driver, Count copies, Tally& tally);
+
+  void count(const Path& end) const;
+
+  /// paths.check: the same path at the whole and at half the step.
+  void compare(const Path& coarse, const Path& fine) const;
+
+ private:
+  void measure(const Path& end) const;
+  void add_decay(double from_time, double from_loss, const Path& end, ExactSum& log_decay,
+                 ExactSum& time) const;
+
+  const PathModel& model_;
+  const PathDriver& driver_;
+  std::span<const double> radii_;
+  double start_loss_;
+  Count copies_;
+  Tally& tally_;
+};
+
+/// A path's weights without its velocity, in the model's own order.
+std::vector<double> model_weights(const PathModel& model, const Ensemble& ensemble,
+                                  const Path& path);
+
+}  // namespace sgdphase

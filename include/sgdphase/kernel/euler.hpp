@@ -1,0 +1,72 @@
+#pragma once
+
+#include "sgdphase/kernel/step_size_controller.hpp"
+
+namespace sgdphase {
+
+/// Euler–Maruyama for (2), of weak order one: the plain reference, which looks at every step.
+template <SdeSystem System>
+class Euler {
+  using T = typename System::Scalar;
+
+ public:
+  using Scalar = T;
+
+  template <class Model>
+  Euler(const Model& model, const Stepping& stepping)
+      : system_(model),
+        controller_(stepping),
+        here_(system_.make_point()),
+        there_(system_.make_point()),
+        turning_(System::predicts_turning ? 0 : layout().size),
+        zeta_(system_.dim()),
+        next_(layout().size) {}
+
+  const Layout& layout() const { return system_.layout(); }
+  Count cost() const { return system_.cost(); }
+
+  Observation<T> evaluate(LaneState<T>& lanes) {
+    here_.evaluate(lanes.weights.data(), nullptr);
+    return observe(system_, here_, 0, lanes.stepping.eta);
+  }
+
+  double loss(const LaneState<T>& /*lanes*/, int lane) const { return lane_of(here_.loss, lane); }
+
+  void step(LaneState<T>& lanes) {
+    PathState<T>& state = lanes.state;
+    Buffer<T>& w = lanes.weights;
+    const double eta = lanes.stepping.eta;
+    const LocalRates<T> rates = system_.linearise(here_, eta, state);
+    T dt = controller_.euler_interval(state, rates);
+    draw_increment(
+        system_, lanes, 0, 2.0 * sqrt(eta * dt), T(1.0),
+        [&](const T* z, T* out) { system_.noise->draw(z, out); }, zeta_.data());
+    for (int k = 0; k < system_.dim(); ++k) zeta_[k] += 2.0 * dt * here_.y[k];
+    if constexpr (System::predicts_turning) {
+      system_.first_move(here_, zeta_.data(), w.data(), w.data(), state);
+    } else {
+      system_.first_move(here_, zeta_.data(), w.data(), next_.data(), state);
+      there_.evaluate_residual(next_.data(), &here_);
+      const T moved = Turning<T>::squared_difference(w, next_);
+      const T turning = turning_.measure(here_, there_, zeta_.data(), moved);
+      const T drift_moved = max(moved - 4.0 * dt * rates.load * here_.loss, T(0.0));
+      const T allowed = controller_.allowed_by_turning(turning, moved, drift_moved);
+      const auto accepted = controller_.accept(state, rates, dt, allowed, moved);
+      for (std::size_t k = 0; k < w.size(); ++k) w[k] = select(accepted, next_[k], w[k]);
+      dt = select(accepted, dt, T(0.0));
+    }
+    state.sharpness = rates.decay + rates.bending;
+    lanes.advance_time(dt, state.sharpness + rates.noise);
+  }
+
+ private:
+  System system_;
+  StepSizeController<T> controller_;
+  typename System::Point here_;
+  typename System::Point there_;
+  Turning<T> turning_;
+  Buffer<T> zeta_;
+  Buffer<T> next_;
+};
+
+}  // namespace sgdphase

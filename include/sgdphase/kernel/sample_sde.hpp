@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+
+#include "sgdphase/kernel/row_noise.hpp"
+#include "sgdphase/kernel/sample_gram.hpp"
+#include "sgdphase/kernel/sde_system.hpp"
+
+namespace sgdphase {
+
+/// Any mean of n losses as an SdeSystem.
+template <SampleLoss Loss, template <class> class GramOf>
+class SampleSde {
+  using T = Pack;
+
+ public:
+  using Scalar = T;
+  using Point = SamplePoint<Loss>;
+  static constexpr bool predicts_turning = false;
+
+  explicit SampleSde(const SampleProblem<Loss>& problem)
+      : gram(problem.loss.samples(), problem.loss.start().size()),
+        noise(std::make_unique<RowNoise<T>>(problem.loss.samples())),
+        problem_(problem),
+        layout_(SamplePass<Loss, T>(problem.loss, 1).layout()),
+        image_(dim()) {}
+
+  GramOf<Loss> gram;
+  std::unique_ptr<RowNoise<T>> noise;
+
+  const Layout& layout() const { return layout_; }
+  int dim() const { return problem_.loss.samples(); }
+  Count cost() const { return 10 * layout_.size * dim(); }
+  double label_noise() const { return problem_.label_noise; }
+  double least_loss() const { return square(label_noise()); }
+  Point make_point() const { return Point(problem_.loss); }
+
+  LocalRates<T> linearise(Point& point, double eta, PathState<T>& /*state*/) {
+    const double share = 1.0 / dim();
+    T trace(0.0), noise_trace(0.0);  // Tr K, and Tr KC.
+    point.for_each_chunk([&](int first, int count) {
+      for (int i = 0; i < count; ++i) {
+        const T squared_gradient = point.pass.squared_gradient(i);
+        trace += share * squared_gradient;
+        noise_trace += squared_gradient * (square(point.y[first + i]) + share * least_loss());
+      }
+    });
+    const T largest = gram.freeze(point, trace);
+    gram.multiply(point.y.data(), image_.data());
+    noise_trace = max(noise_trace - dot(point.y, image_, dim()), T(0.0));
+    const T load = eta * noise_trace / (point.loss + least_loss() + tiny);
+    // Noise along y counts for more, as in the linear network. The fewer modes, the more of it.
+    const T top_share = largest / (trace + tiny);
+    return {.decay = 2.0 * largest,
+            .bending = T(0.0),
+            .noise = 4.0 * load * largest * (1.0 + 4.0 * square(top_share)),
+            .load = load,
+            .burst = load * top_share};
+  }
+
+  void first_move(Point& point, const T* zeta, const T* from, T* to, PathState<T>& /*state*/) {
+    point.descend(zeta, 1, from, to);
+  }
+
+ private:
+  const SampleProblem<Loss>& problem_;
+  Layout layout_;
+  Buffer<T> image_;  ///< Ky
+};
+
+}  // namespace sgdphase

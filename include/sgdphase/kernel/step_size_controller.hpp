@@ -1,0 +1,204 @@
+#pragma once
+
+#include "sgdphase/kernel/sde_system.hpp"
+
+namespace sgdphase {
+
+/// Every constant of the SDE's step control, for one stage at paths.step = 1. docs/paths.md says
+/// what each limit is for, and docs/performance.md what accuracy they give.
+struct StepTolerances {
+  // A stage that resolves the fastest mode, from the local rates.
+  double decay = 0.35;     ///< E-foldings.
+  double bending = 0.1;    ///< Relative change of J.
+  double variance = 0.13;  ///< Relative variance of y.
+  double euler = 0.0125;   ///< Their sum. Euler's error in an exit probability is 0.4 times it.
+  double caution = 2.5;    ///< How much more the noise counts while a path is near its record.
+
+  // Errors that a step measures.
+  double turning = 0.06;     ///< The share by which the change of J changes a move.
+  double rejection = 5;      ///< The multiple of that at which the step is undone.
+  double defect = 0.02;      ///< The share of y that the frozen drift fails to predict.
+  double offset = 0.1;       ///< The share of y that turning can add, by pushing into a fast mode.
+  double jitter = 0.008;     ///< The peaks of unresolved noise in the distance, relative to it.
+  double peak = 4;           ///< Their height in standard deviations,
+  double burst_peak = 150;   ///< and its growth with the square of LocalRates::burst.
+  double flattening = 5e-4;  ///< The drift correction, relative to the distance.
+
+  // How stages lengthen.
+  double growth = 0.3;        ///< A step, beyond the fastest mode's time scale.
+  double recovery = 1.5;      ///< A step, after a measured error has shortened them.
+  double after_trial = 0.1;   ///< The first step, over the trial that passed.
+  double load = 0.8;          ///< From this load on, fast modes have bursts and stay resolved.
+  double settled = 0.02;      ///< A move this small, relative to the distance, cannot matter,
+  double settled_decay = 1;   ///< so the error may then decay by this much.
+  double stiffness = 1e12;    ///< The most that rounding allows for 2τK.
+  double time_share = 0.05;   ///< With Stepping::resolve_time: of the time so far,
+  double first_share = 1e-4;  ///< and at first of the usual stage.
+
+  // Where a loss has kinks, turning does not shrink with the step. It is ignored in a stage that
+  double kink_decay = 0.02;  ///< resolves the fastest mode this finely and
+  double kink_move = 0.003;  ///< moves this little, relative to the distance.
+
+  constexpr bool valid() const {
+    return euler < decay && decay <= settled_decay && settled_decay <= 1 &&
+           turning * rejection < 1 && load < 1 && recovery > 1 + growth;
+  }
+};
+
+inline constexpr StepTolerances tolerances;
+static_assert(tolerances.valid());
+
+/// What a step of the trapezoid found out about its first stage.
+template <class T>
+struct StageErrors {
+  T decay;        ///< Of the slow part of y, in e-foldings.
+  T moved;        ///< ‖Δw‖²
+  T drift_moved;  ///< The same for the drift alone.
+  T outrun;       ///< How much farther the drift is expected to carry the path.
+  T turning;      ///< The share by which the change of J changed the second move.
+  T defect;       ///< ‖y − predicted y‖²
+  T jitter;       ///< The variance of the distance that the stage did not resolve.
+  T flattening;   ///< The squared length of the drift correction.
+};
+
+/// Chooses the SDE's stage lengths. It keeps nothing itself: its memory is in the path's state.
+///
+/// A stage that resolves the fastest mode is always accurate, unless J turns faster than the rates
+/// say. Longer stages are earned, by error estimates that stay small. A length never depends on the
+/// noise that it is used with, which would bias the paths; only a gross error rejects a step.
+template <class T>
+class StepSizeController {
+ public:
+  explicit StepSizeController(const Stepping& stepping)
+      : stepping_(stepping),
+        scale_(stepping.refinement *
+               (stepping.scheme == Scheme::euler ? tolerances.euler / tolerances.turning : 1)),
+        error_scale_(stepping.eta == 0 ? square(scale_) : scale_) {}
+
+  T euler_interval(const PathState<T>& state, const LocalRates<T>& rates) const {
+    const T rate = rates.decay + rates.bending + rates.noise * caution(state);
+    return within_limits(state, tolerances.euler * stepping_.refinement / (rate + least_rate), 1);
+  }
+
+  T stage_length(const PathState<T>& state, const LocalRates<T>& rates) const {
+    const T pace = rates.decay * (1 / tolerances.decay) + rates.bending * (1 / tolerances.bending) +
+                   rates.noise * caution(state) * (1 / tolerances.variance);
+    const T tau = max(scale_ / (pace + least_rate), state.controller.long_interval);
+    const T rate = min(state.controller.decay_rate, rates.decay);
+    const T max_decay = min(0.25 * room_above_target(state.loss), T(stepping_.max_decay));
+    const auto too_long = tau * rate > max_decay;
+    return within_limits(state, any(too_long) ? select(too_long, max_decay / rate, tau) : tau, 2);
+  }
+
+  /// The factor on the stage length that would bring `turning` to its tolerance. Drift turns J in
+  /// proportion to the stage, and noise to its root.
+  T allowed_by_turning(const T& turning, const T& moved, const T& drift_moved) const {
+    if (stepping_.refinement == 1 && stepping_.scheme == Scheme::trapezoid) {
+      return tolerances.turning / (turning + tiny);
+    }
+    const T drift_share = min(drift_moved / (moved + tiny), T(1.0));
+    const T scale = sqrt(scale_ * (1.0 + (scale_ - 1) * drift_share));
+    return tolerances.turning * scale / (turning + tiny);
+  }
+
+  /// Limits the next stage by a measured error, and says whether this one stands.
+  MaskOf<T> accept(PathState<T>& state, const LocalRates<T>& rates, const T& tau, const T& allowed,
+                   const T& moved) const {
+    const T decay = tau * rates.decay;
+    const auto kink = decay < tolerances.kink_decay * scale_ &&
+                      moved < square(tolerances.kink_move * scale_ * state.distance);
+    const auto exempt = kink || (decay < least_stage && rates.decay > 0.0);
+    const T factor =
+        select(allowed > least_factor, min(allowed, T(tolerances.recovery)), T(least_factor));
+    // Nothing is known of the turning at first, so steps are only trials until one is within the
+    // tolerance. Keeping that one would favour small noise.
+    ControllerState<T>& memory = state.controller;
+    const auto probed = memory.probed > 0.0;
+    memory.max_interval = tau * select(exempt, T(tolerances.recovery), factor) *
+                          select(probed, T(1.0), T(tolerances.after_trial));
+    memory.probed = select(exempt || allowed > 1.0, T(1.0), memory.probed);
+    return probed && (exempt || allowed > 1 / tolerances.rejection);
+  }
+
+  /// Where only the fast modes' peaks keep the stages short, so that `outrun` is worth finding.
+  MaskOf<T> peaks_matter(const PathState<T>& state, const LocalRates<T>& rates, const T& tau,
+                         const StageErrors<T>& errors) const {
+    return 3.0 * errors.decay < tau * rates.decay && jitter_excess(state, rates, errors) > 0.5;
+  }
+
+  /// Decides how far the next stage may outlast the fastest mode.
+  void lengthen(PathState<T>& state, const LocalRates<T>& rates, const T& tau, const T& allowed,
+                const StageErrors<T>& errors) const {
+    const auto settled = errors.moved < square(tolerances.settled * state.distance);
+    const T stability = max(1.0 - rates.load * (1 / tolerances.load), T(-1.0));
+    const T growth = select(settled && stability > 0.0, T(1.0), T(tolerances.growth));
+    // Squares of the errors over their tolerances. The defect grows with τ², the others with τ.
+    const T defect =
+        max(errors.defect * (1 / square(tolerances.defect)),
+            0.5 * rates.decay * errors.moved * square(errors.turning * (1 / tolerances.offset))) /
+        (error_scale_ * state.loss + tiny);
+    const T flattening =
+        errors.flattening / (square(tolerances.flattening * scale_ * state.distance) + tiny);
+    const T excess = max(max(sqrt(defect), flattening), jitter_excess(state, rates, errors));
+    const T factor = min(min(1.0 + growth * std::min(scale_, 1.0) * stability, allowed),
+                         max(1.0 / sqrt(excess + tiny), T(0.5)));
+    // The slow part of y is resolved as the fastest mode would be.
+    const T max_decay = select(settled, T(tolerances.settled_decay), T(tolerances.decay));
+    const T pace =
+        rates.decay + max_decay * rates.noise * caution(state) * (1 / tolerances.variance);
+    const T slow_limit = scale_ * max_decay * rates.decay / (errors.decay * pace + tiny);
+    const T longest = tau * min(factor, slow_limit);
+    state.controller.long_interval =
+        select(longest * (rates.decay + least_rate) < tolerances.stiffness, longest, tau);
+  }
+
+ private:
+  /// A path at a stationary point has no rates; its steps must still be finite.
+  static constexpr double least_rate = 1e-250;
+  static constexpr double least_stage = 1e-60;  ///< Of 2τK: no rejection goes below it.
+  static constexpr double least_factor = 1e-3;
+
+  /// The bridge between steps has an error of first order, which matters only where a stage like
+  /// the last may raise the farthest distance by a noticeable share.
+  static T caution(const PathState<T>& state) {
+    const T variance = state.variance_rate * state.interval;
+    const T gap = state.farthest - state.distance;
+    return 1.0 + tolerances.caution * variance /
+                     (variance + 0.1 * square(gap) + square(0.02 * state.farthest) + tiny);
+  }
+
+  /// The square of how far the fast modes' noise can carry the distance, over how far it safely
+  /// may. Long stages would miss those peaks, which are the higher the heavier the modes' tails.
+  T jitter_excess(const PathState<T>& state, const LocalRates<T>& rates,
+                  const StageErrors<T>& errors) const {
+    const T variance =
+        max(errors.jitter * rates.decay, min(4.0 * rates.burst, T(0.5)) * state.variance_rate);
+    const T deviations = tolerances.peak + tolerances.burst_peak * square(rates.burst);
+    const T gap = state.farthest - state.distance + errors.outrun;
+    const T harmless = max(tolerances.jitter * state.distance, gap);
+    return square(deviations) * variance / (square(harmless) * rates.decay + tiny);
+  }
+
+  /// How far log f may fall in a step, so that the one that passes the target ends close to it. A
+  /// decay rate would otherwise depend on the overshoot.
+  T room_above_target(const T& loss) const {
+    const double target = stepping_.target_loss;
+    const auto close = loss > target && loss < 100 * target;
+    if (!any(close)) return T(infinity);
+    return select(close, log(loss * (1 / target)) + 0.05, T(infinity));
+  }
+
+  T within_limits(const PathState<T>& state, T tau, int stages) const {
+    if (stepping_.resolve_time) {
+      tau = min(tau, max(tolerances.time_share * state.time, tolerances.first_share * tau));
+    }
+    const T to_horizon = (state.stop.max_time - state.time) * ((1 + 1e-9) / stages);
+    return min(tau, min(state.controller.max_interval, max(to_horizon, 1e-15 * state.time)));
+  }
+
+  Stepping stepping_;
+  double scale_;
+  double error_scale_;  ///< For squared errors, which under noise shrink more slowly with the step.
+};
+
+}  // namespace sgdphase

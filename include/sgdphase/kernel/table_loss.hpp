@@ -1,0 +1,78 @@
+#pragma once
+
+#include "sgdphase/kernel/lane_state.hpp"
+#include "sgdphase/kernel/sample_pass.hpp"
+
+namespace sgdphase {
+
+/// The loss on the whole table for SGD, which costs as much as many steps.
+///
+/// It is computed every two epochs or so, and when the samples that SGD draws anyway suggest that
+/// it has reached a stop criterion. A batch's loss is below 4f three times in four, so a path that
+/// has converged is seen within a few steps, or within 0.2% of its time.
+template <SampleLoss Loss>
+class TableLoss {
+ public:
+  TableLoss(const Loss& model, double batch)
+      : rows_(model.samples()),
+        period_(std::ceil(2 * rows_ / batch)),
+        pass_(model, std::min(rows_, chunk)),
+        weights_(pass_.layout().size) {
+    if (rows_ <= chunk) select_range(pass_, 0, rows_, selection_);
+  }
+
+  /// At one lane of `weights`, which are in `layout`.
+  template <class T>
+  double at(const Buffer<T>& weights, const Layout& layout, int lane) {
+    const double* w = weights_.data();
+    if constexpr (std::is_same_v<T, double>) {
+      w = weights.data();
+    } else {
+      const std::vector<Count>& slots = pass_.layout().slots;
+      for (std::size_t k = 0; k < slots.size(); ++k) {
+        weights_[slots[k]] = lane_of(weights[layout.slots[k]], lane);
+      }
+    }
+    double sum = 0;
+    for (Count first = 0; first < rows_; first += chunk) {
+      const int count = std::min(chunk, rows_ - first);
+      if (rows_ > chunk) select_range(pass_, first, count, selection_);
+      pass_.forward(w);
+      for (int i = 0; i < count; ++i) sum += square(pass_.residual(i));
+    }
+    return sum / rows_;
+  }
+
+  /// Each lane's latest loss, renewed where it is due.
+  template <class T>
+  T latest(LaneState<T>& lanes, const Layout& layout, const T& batch_loss) {
+    PathState<T>& s = lanes.state;
+    const auto prompted = batch_loss < 4.0 * s.stop.min_loss || !(batch_loss < s.stop.max_loss);
+    const auto due = s.schedule.latest <= s.steps || (prompted && s.schedule.earliest <= s.steps);
+    T loss = s.loss;
+    if (!any(due)) return loss;
+    const T flags = select(due, T(1.0), T(0.0));
+    for (int lane = 0; lane < lanes_in<T>; ++lane) {
+      if (lane_of(flags, lane) == 0) continue;
+      const double f = at(lanes.weights, layout, lane), steps = lane_of(s.steps, lane);
+      // After a false alarm, wait the longer the farther off the loss was.
+      const double gap = std::log(f / std::max(lane_of(s.stop.min_loss, lane), tiny));
+      set_lane(loss, lane, f);
+      set_lane(s.schedule.earliest, lane,
+               steps + std::max(1.0, steps / 512 * std::clamp(2 * gap, 1.0, 8.0)));
+      set_lane(s.schedule.latest, lane, steps + std::max(period_, std::floor(steps / 16)));
+    }
+    return loss;
+  }
+
+ private:
+  static constexpr Count chunk = 64;
+
+  Count rows_;
+  double period_;
+  SamplePass<Loss, double> pass_;
+  Buffer<double> weights_;
+  std::vector<double> selection_;
+};
+
+}  // namespace sgdphase

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <memory>
+
+#include "sgdphase/kernel/row_noise.hpp"
+#include "sgdphase/models/linear/paths/gram.hpp"
+#include "sgdphase/models/linear/paths/law_noise.hpp"
+#include "sgdphase/models/linear/paths/moment_noise.hpp"
+#include "sgdphase/models/linear/paths/point.hpp"
+
+namespace sgdphase {
+
+/// The whitened C(y) = E[e² UUᵀ] − yyᵀ for the error e on an input U, in its cheapest form.
+template <class T>
+std::unique_ptr<Noise<T>> make_noise(const WhitenedInputs& inputs) {
+  if (inputs.law == Law::file) {
+    // Multiply-adds a stage; a normal costs about as much as 20.
+    const double d = inputs.rank(), n = inputs.row_count();
+    if (!inputs.fourth_moments.empty() && inputs.misfits.empty() &&
+        square(d * (d + 1) / 2) + d * d * d / 3 < n * (3 * d + 20)) {
+      return std::make_unique<MomentNoise<T>>(inputs);
+    }
+    return std::make_unique<RowNoise<T>>(n, d, inputs.rows.data(), inputs.misfits);
+  }
+  // The sphere in one dimension is Rademacher's law.
+  if (inputs.law == Law::rademacher || (inputs.law == Law::sphere && inputs.full_dim == 1)) {
+    return std::make_unique<RademacherNoise<T>>(inputs);
+  }
+  return std::make_unique<EllipticalNoise<T>>(inputs);
+}
+
+/// The linear network as an SdeSystem.
+template <class Network, template <class> class GramOf = RankOneGram>
+class LinearSde {
+  using T = typename Network::Scalar;
+
+ public:
+  using Scalar = T;
+  using Point = PathPoint<Network>;
+  /// The curvature's formula holds where Θ's does.
+  static constexpr bool predicts_turning = !GramOf<T>::dense;
+
+  explicit LinearSde(const LinearSystem& system)
+      : gram(system.shape.dim),
+        noise(make_noise<T>(*system.inputs)),
+        system_(system),
+        inputs_(*system.inputs),
+        network_(system),
+        largest_(std::ranges::max(inputs_.eigenvalues)),
+        direction_(dim()) {
+    for (const double eigenvalue : inputs_.eigenvalues) {
+      squared_spectrum_.push_back(square(eigenvalue / largest_));
+      effective_rank_ += squared_spectrum_.back();
+      constant_noise_ += least_loss() * squared_spectrum_.back();
+    }
+  }
+
+  GramOf<T> gram;
+  std::unique_ptr<Noise<T>> noise;
+
+  const Layout& layout() const { return network_.layout(); }
+  int dim() const { return system_.shape.dim; }
+  Count cost() const {
+    return (8 + (predicts_turning ? 0 : dim())) * layout().size +
+           Count{4} * dim() * noise->normal_count();
+  }
+  double label_noise() const { return inputs_.label_noise; }
+  double least_loss() const { return inputs_.least_loss; }
+  Point make_point() { return {system_, network_}; }
+
+  LocalRates<T> linearise(const Point& point, double eta, PathState<T>& state) {
+    state.unmodelled = select(state.steps == 0.0, T(system_.unmodelled), state.unmodelled);
+    gram.freeze(point, state.unmodelled);
+    const auto norms = point.norms(state.unmodelled);
+    squared_curvature_ = norms.squared_curvature;
+    const T bend = sqrt(squared_curvature_ * (norms.squared_error + least_loss() / largest_));
+    const T top = largest_ * (norms.theta + bend);
+    return {.decay = 2 * largest_ * norms.theta,
+            .bending = 2 * largest_ * bend,
+            .noise = eta > 0 ? 4 * eta * top * top * noise_strength(point) : T(0.0),
+            .load = eta * inputs_.noise_load * top,
+            .burst = eta * inputs_.noise_load / effective_rank_ * top};
+  }
+
+  void first_move(Point& point, const T* zeta, const T* from, T* to, PathState<T>& state) {
+    squared_increment_ = point.descend_and_learn(zeta, from, to, state.unmodelled);
+  }
+
+  T turning() const { return sqrt(squared_curvature_ * squared_increment_); }
+
+ private:
+  /// Tr(Λ²C)/f for Λ = S/λ_max, which on tables with outliers is mostly far below its greatest
+  /// value. Noise along y can make the extrapolated covariance negative, so it counts for more.
+  T noise_strength(const Point& point) {
+    const T inverse = 1.0 / (point.loss + least_loss() + tiny);
+    const T scale = sqrt(inverse);
+    T speed(0.0);
+    for (int k = 0; k < dim(); ++k) {
+      direction_[k] = scale * point.y[k];
+      speed += squared_spectrum_[k] * square(direction_[k]);
+    }
+    const T total = inverse * (noise->trace(squared_spectrum_.data()) + constant_noise_);
+    return max(total, T(0.2 * inputs_.noise_strength)) +
+           4.0 * speed * inverse * noise->radial_variance(direction_.data());
+  }
+
+  const LinearSystem& system_;
+  const WhitenedInputs& inputs_;
+  Network network_;
+  double largest_;
+  double constant_noise_ = 0;
+  double effective_rank_ = 0;
+  std::vector<double> squared_spectrum_;  ///< (λ/λ_max)²
+  Buffer<T> direction_;
+  T squared_curvature_{};
+  T squared_increment_{};
+};
+
+}  // namespace sgdphase

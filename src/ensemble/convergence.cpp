@@ -1,0 +1,93 @@
+#include "sgdphase/ensemble/convergence.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace sgdphase {
+namespace {
+
+constexpr double fall_per_rise = 8;
+constexpr double near_share = 0.1;      ///< Of f(w0).
+constexpr double anchor_share = 1e-12;  ///< Of f(w0).
+/// An anchor stands in for losses from this much above its level to the square of it below.
+constexpr double anchor_range = 1e4;
+
+}  // namespace
+
+ConvergenceTest::ConvergenceTest(const LossLevels& levels)
+    : levels_(levels),
+      near_(std::max(near_share * levels.start, levels.target)),
+      anchor_level_(anchor_share * levels.start) {
+  if (levels.target <= 0 || anchor_level_ < std::pow(anchor_range, 3) * levels.resolution)
+    anchor_level_ = 0;
+}
+
+double ConvergenceTest::accepted_loss(const Path& path) const {
+  const double fall = fall_per_rise * std::log(path.state.rise) - path.convergence.depth;
+  return near_ * std::exp(-fall);
+}
+
+/// The loss at which a path that has passed the tolerance cannot simply go on.
+double ConvergenceTest::lowest_loss(const Path& path) const {
+  return path.convergence.anchor.empty() ? levels_.resolution
+                                         : anchor_level_ / square(anchor_range);
+}
+
+bool ConvergenceTest::may_anchor(const Path& path) const {
+  return path.convergence.anchor.empty() && path.state.loss > anchor_level_ / anchor_range;
+}
+
+bool ConvergenceTest::within_tolerance(const Path& path) const {
+  return path.loss * std::exp(-path.convergence.depth) <= levels_.target;
+}
+
+ConvergenceTest::Verdict ConvergenceTest::review(Path& path) const {
+  const PathState<double>& state = path.state;
+  ConvergenceState& test = path.convergence;
+  const bool anchored = !test.anchor.empty();
+  if (anchored && state.loss >= anchor_range * anchor_level_) {
+    if (test.depth > std::log(state.loss / test.anchor_loss)) return Verdict::needs_weights;
+    test.anchor.clear();
+    test.depth = 0;
+  }
+  if (state.loss > near_) test.passage.reset();
+  if (!test.passage && state.loss <= levels_.target) {
+    test.passage = {state.steps, state.time, state.loss};
+  }
+  if (test.passage) {
+    if (state.loss <= accepted_loss(path)) return Verdict::converged;
+    if (state.loss <= lowest_loss(path))
+      return anchored ? Verdict::needs_weights : Verdict::converged;
+  }
+  return state.loss <= anchor_level_ && may_anchor(path) ? Verdict::needs_weights : Verdict::going;
+}
+
+void ConvergenceTest::use_anchor(Path& path) const {
+  PathState<double>& state = path.state;
+  ConvergenceState& test = path.convergence;
+  if (test.anchor.empty()) {
+    test.anchor = path.weights;
+    test.anchor_loss = state.loss;
+    return;
+  }
+  const double factor = test.anchor_loss / state.loss;
+  path.weights = test.anchor;
+  test.depth += std::log(factor);
+  state.loss = test.anchor_loss;
+  state.trough *= factor;
+  state.least_loss *= factor;
+}
+
+void ConvergenceTest::set_criteria(Path& path) const {
+  StopCriteria<double>& stop = path.state.stop;
+  const ConvergenceState& test = path.convergence;
+  stop.min_loss = test.passage ? std::max(accepted_loss(path), lowest_loss(path)) : levels_.target;
+  if (anchor_level_ > 0 && may_anchor(path)) stop.min_loss = std::max(stop.min_loss, anchor_level_);
+  if (!test.anchor.empty()) {
+    stop.max_loss = anchor_range * anchor_level_;
+  } else if (test.passage) {
+    stop.max_loss = std::nextafter(near_, infinity);
+  }
+}
+
+}  // namespace sgdphase
