@@ -28,6 +28,7 @@ class PathDriver {
 
   const Ensemble& ensemble() const { return ensemble_; }
   std::uint64_t key() const { return stepping_.key; }
+  int lanes() const { return lanes_->size(); }
   Count step_cost() const { return lanes_->step_cost(); }
   const Path& start() const { return start_; }
   /// Has the weights of ended paths handed back too, as paths.measure does.

@@ -50,6 +50,11 @@ class Simulator {
   /// such an ensemble. Nothing if abandoned.
   std::optional<bool> feasible(const Ensemble& ensemble, const KeepGoing& keep_going) const;
 
+  /// How many of the ensemble's paths step together.
+  int lanes(const Ensemble& ensemble) const {
+    return driver(ensemble, PathDriver::Use::plain).lanes();
+  }
+
   const PathModel& model() const { return model_; }
 
  private:
