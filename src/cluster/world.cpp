@@ -39,6 +39,8 @@ Session::Session() {
   if (!launched()) {  // Spares a lone process 0.3 s of starting a daemon and probing networks.
     unsetenv("SLURM_STEP_ID");  // Or Open MPI looks for a process manager, and gives up.
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
+    // Lone processes would share one, and remove it under each other.
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 1);
     setenv("OMPI_MCA_pml", "ob1", 1);
     setenv("OMPI_MCA_btl", "self", 1);
     setenv("HWLOC_PLUGINS_PATH", "", 1);

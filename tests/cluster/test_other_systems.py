@@ -100,6 +100,11 @@ def test_a_file_system_without_locks_is_named(imitate, run, output):
     assert xr.load_dataset(output).done.all()
 
 
+def test_a_lone_run_needs_no_session_folder(run, sweep):
+    """Lone runs on one node would share it. Here it cannot be made."""
+    run(env={**os.environ, "TMPDIR": str(sweep)})
+
+
 def test_a_lone_run_in_an_interactive_step_is_one_run(run):
     step = {**os.environ, "SLURM_STEP_NUM_TASKS": "8", "SLURM_PROCID": "0"}
     assert "8 separate copies" in run(env=step, status=2)
