@@ -103,7 +103,7 @@ std::string full_path(std::string_view text, const Draft& draft) {
                         ? std::filesystem::path(home) / text.substr(2)
                         : draft.folder / text;
   std::error_code error;
-  const auto resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+  const auto resolved = weakly_canonical(std::filesystem::current_path() / path, error);
   return error ? path : resolved;
 }
 

@@ -178,6 +178,7 @@ TEST_CASE("a model's faulty declarations are refused") {
 TEST_CASE_FIXTURE(SweepFolder, "a faulty file is refused with its line and full key") {
   const std::vector<std::pair<const char*, const char*>> faults{
       {"gama = 1", "line 7: unknown key 'grid.gama'; the nearest is grid.gamma"},
+      {"[model]\nkind = ,x", "is not linear, tanh"},
       {"count = 1", "the nearest is paths.count"},
       {"ETA = 1", "line 7: grid.eta is given twice"},
       {"r_unit: gamma", "line 7: 'r_unit: gamma' is neither"},

@@ -10,8 +10,10 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
-file(GLOB sources ${root}/src/config/*.cpp ${root}/src/problem/*.cpp)
-list(APPEND sources ${root}/src/models/network.cpp ${root}/src/numeric/linear_algebra.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ${root}/src/config/*.cpp ${root}/src/problem/*.cpp)
+foreach(source kernel/module models/model models/network numeric/linear_algebra numeric/shape)
+  list(APPEND sources ${root}/src/${source}.cpp)
+endforeach()
 
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 add_executable(fuzz targets.cpp ${sources})

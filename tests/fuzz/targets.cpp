@@ -11,6 +11,7 @@
 #include "sgdphase/config/sweep_file.hpp"
 #include "sgdphase/config/table.hpp"
 #include "sgdphase/config/weights.hpp"
+#include "sgdphase/models/linear/model.hpp"
 #include "sgdphase/problem/input_error.hpp"
 
 namespace sgdphase {
@@ -65,6 +66,12 @@ void fuzz_table(std::istream& input) {
 }
 
 }  // namespace
+
+/// The parsers never make a model, and this spares compiling one.
+std::unique_ptr<Model> linear_model(const ModelSettings& /*settings*/, const Data& /*data*/) {
+  std::abort();
+}
+
 }  // namespace sgdphase
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
