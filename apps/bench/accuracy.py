@@ -84,14 +84,20 @@ def stiffness() -> None:
 
 
 def coverage() -> None:
-    covered, reliable = [], []
-    for seed in range(100):
-        found = run(f"{GEOMETRIC} grid.eta=0.28 paths.rare=true paths.seed={seed}")
-        exact = geometric_exit(found)
-        covered.append((found.exit_rare_lower <= exact) & (exact <= found.exit_rare_upper))
-        reliable.append(found.exit_rare_reliable)
-    print(f"At {exact.values}, the limits cover {np.mean(covered, axis=0)} of the time")
-    print(f"and the estimate is called reliable {np.mean(reliable, axis=0)} of the time")
+    options = f"{GEOMETRIC} grid.eta={50 / (9 * 44)} paths.rare=true paths.count=3000"
+    found = xr.concat([run(f"{options} paths.seed={seed}") for seed in range(1, 101)], "seed")
+    exact, lower, upper = geometric_exit(found), found.exit_rare_lower, found.exit_rare_upper
+    print(f"Of 100 seeds, at {exact.values}:")
+    for name, holds in {
+        "the limits cover": (lower <= exact) & (exact <= upper),
+        "they span less than a factor of 300": upper < 300 * lower,
+        "the estimate is called reliable": found.exit_rare_reliable == 1,
+    }.items():
+        print(f"  {name} in {holds.sum('seed').values}")
+    ratio = found.exit_rare / exact
+    print(f"The median span is {(upper / lower).median('seed').values.round(1)}")
+    print(f"The mean estimate over the truth is {ratio.mean('seed').values.round(2)}", end="")
+    print(f" ± {(ratio.std('seed') / 10).values.round(2)}")
 
 
 def precision() -> None:

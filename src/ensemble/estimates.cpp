@@ -11,8 +11,12 @@ namespace {
 
 constexpr double usual_risk = 0.05;
 constexpr double false_alarm = 0.002;
+/// A splitting estimate is not reliable if unseen draws could raise it by more than this.
+constexpr double largest_unseen_factor = 30;
 /// The accuracy that the default step aims at in an exit probability.
 constexpr double exit_accuracy = 0.005;
+
+double width(Interval limits) { return limits.upper - limits.lower; }
 
 /// With paths.precision, the counts at which an ensemble may stop. They double from the least that
 /// can be enough, with no exits, to one that always is. With paths.count these are all the counts
@@ -53,11 +57,17 @@ void add_step_error(const Tally::CheckRadius& changes, double checked, bool dete
       (deterministic || std::abs(net) > 3.5 * std::sqrt(changes.gained + changes.lost));
 }
 
-/// One row of a table can cause most of SGD's exits, and replicas that never drew it in time agree
-/// on a value that is far too small. After 5n draws, that chance is below 1%.
-bool drew_every_row(const Tally& tally, const Ensemble& ensemble) {
-  return ensemble.settings.dynamics != Dynamics::sgd ||
-         tally.rare_early_steps * ensemble.settings.batch >= 5.0 * ensemble.table_rows;
+/// What SGD's exits may owe to draws that are more extreme than any that the replicas made in time.
+/// Replicas that all lack such draws agree on a value that is far too small.
+double unseen_exits(const Tally& tally, const Tally::RareRadius& rare, const Ensemble& ensemble) {
+  // A draw with odds of 1 in n is missed by 5n draws less than once in a hundred.
+  const double draws = tally.rare_early_steps * ensemble.settings.batch;
+  if (!ensemble.iterates() || draws >= 5 * ensemble.extreme_odds) return 0;
+  if (ensemble.table_rows > 0) return infinity;  // An unseen row can hold anything.
+  // Such a draw is as unlikely as an exit that no counted path made. It leaps about as far as the
+  // largest that was seen, and exits fall like a power of the distance that is then left.
+  const double unseen = exit_limits(0, tally.totals.simulated(), ensemble, usual_risk).upper;
+  return unseen * std::pow(rare.exited_or_open.mean(), 1 - rare.leap.mean());
 }
 
 /// The replicas' limits where they can be trusted, and otherwise those of plain counting.
@@ -71,13 +81,14 @@ void add_rare(const Tally& tally, std::size_t ball, const Ensemble& ensemble, Ex
       exit_limits(counted.exited + counted.open, tally.totals.simulated(), ensemble, false_alarm)
           .lower;
   exit.rare = std::min(rare.exited.mean(), 1.0);
-  exit.rare_reliable =
-      seen && possible && possible->upper >= least_possible && drew_every_row(tally, ensemble);
+  const double unseen = unseen_exits(tally, rare, ensemble);
+  exit.rare_reliable = seen && possible && possible->upper >= least_possible &&
+                       unseen <= largest_unseen_factor * possible->upper;
   exit.rare_limits = exit.limits;
   // Where most paths exit, replicas can all agree, which says nothing of the few paths that do not.
-  if (exit.rare_reliable && exit.rare < 0.5 &&
-      possible->upper - seen->lower < exit.limits.upper - exit.limits.lower) {
-    exit.rare_limits = {seen->lower, std::min(possible->upper, 1.0)};
+  if (exit.rare_reliable && exit.rare < 0.5) {
+    const Interval limits{seen->lower, std::min(possible->upper + unseen, 1.0)};
+    if (width(limits) < width(exit.limits)) exit.rare_limits = limits;
   }
   exit.rare_limits = {std::min(exit.rare_limits.lower, exit.rare),
                       std::max(exit.rare_limits.upper, exit.rare)};
@@ -150,7 +161,7 @@ Count paths_wanted(const Tally& tally, const Ensemble& ensemble) {
   const Count simulated = tally.totals.simulated();
   const auto precise = [&](Count exits) {
     const Interval limits = exit_limits(exits, simulated, ensemble, usual_risk);
-    return simulated == 0 || limits.upper - limits.lower <= 2 * settings.precision;
+    return simulated == 0 || width(limits) <= 2 * settings.precision;
   };
   // More paths cannot close the gap that open ones leave, so each end of it is judged alone.
   const auto narrow = [&](const Tally::Radius& radius) {

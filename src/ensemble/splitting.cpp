@@ -27,15 +27,22 @@ constexpr double look_allowance = 4;
 /// Flow that has cut the loss by this factor has little way left to go.
 constexpr double look_tolerance = 1e-7;
 
-/// A row of the table that first matters this many generations into a path is still in time.
+/// An extreme draw that comes this many generations into a path can still take it far.
 constexpr Count early_generations = 5;
 
-/// What some populations add up to.
+/// A path takes more as it ages.
+double bytes_of(const Path& path) {
+  return sizeof(double) * (path.weights.size() + path.convergence.anchor.size() +
+                           path.budget.weights.size() + path.budget.displacement.size());
+}
+
+/// What one population finds.
 struct Replica {
   std::vector<double> exits;  ///< The weight that left each ball,
   std::vector<double> open;   ///< and that ran out of budget inside it.
   double steps = 0;
   double early_steps = 0;
+  double leap = 0;  ///< The largest relative change of √f or of the distance in a generation.
 };
 
 /// Where gradient flow would take a path. Noise can displace a path's end long before its loss or
@@ -53,9 +60,11 @@ class LookAhead {
     if (!flow_.run(path, keep_going)) return false;
     max_steps_ = 2 * path.state.steps;
     first_cost_ = step_cost_ * path.state.steps;
+    reach_ = path.state.farthest;
     return true;
   }
 
+  double reach() const { return reach_; }  ///< How far the flow from w0 goes.
   // Costs are in steps of the ensemble's own dynamics.
   double step_cost() const { return step_cost_; }
   double first_cost() const { return first_cost_; }
@@ -88,6 +97,7 @@ class LookAhead {
   double time_scale_;
   double max_steps_ = 0;
   double first_cost_ = 0;
+  double reach_ = 0;
 };
 
 /// Lets a population dwindle once it has brought no news for a while. It is news that a ball's
@@ -141,7 +151,8 @@ class Population {
         progress_(radii_),
         look_cost_(ahead.first_cost()),
         result_{std::vector<double>(radii_.size()), std::vector<double>(radii_.size())} {
-    add_copies(std::make_shared<Path>(driver.start()), {.weight = 1 / size}, size);
+    add_copies(std::make_shared<Path>(driver.start()),
+               {.weight = 1 / size, .loss = driver.start().loss}, size);
   }
 
   /// Runs until no path is left; nothing if abandoned.
@@ -197,7 +208,11 @@ class Population {
       result_.open[ball] += particle.weight;
     }
     if (outcome || particle.balls_left == radii_.size()) return;
-    particle.loss = path->loss * std::exp(-path->convergence.depth);
+    const double loss = path->loss * std::exp(-path->convergence.depth);
+    const double moved = std::abs(state.distance - particle.distance);
+    result_.leap = std::max({result_.leap, std::abs(std::sqrt(loss / particle.loss) - 1),
+                             moved / std::max(particle.distance, ahead_.reach())});
+    particle.loss = loss;
     particle.distance = state.distance;
     particles_.push_back(particle);
     paths_.push_back(path);
@@ -224,9 +239,10 @@ class Population {
     if (particles_.empty()) return;
     // Under noise that never dies down, an exit is as likely just before the horizon as earlier.
     const bool timed = driver_.ensemble().settings.horizon < infinity;
-    const double size =
-        timed ? size_
-              : std::max(least_population, size_ * progress_.update(particles_, result_.exits));
+    const double wanted = timed ? size_ : size_ * progress_.update(particles_, result_.exits);
+    double bytes = 0;
+    for (const auto& path : paths_) bytes += bytes_of(*path) / paths_.size();
+    const double size = std::max(least_population, std::min(wanted, population_bytes / bytes));
     const std::vector<double> shares = shares_of(particles_, radii_, result_.exits);
     double remainder = open_uniform(hash_with(~key_, generation_));
     for (std::size_t i = 0; i < particles_.size(); ++i) {
@@ -266,11 +282,12 @@ class Population {
 
 bool add_replica(PathDriver& driver, LookAhead& ahead, Count index, const KeepGoing& keep_going,
                  Tally& tally) {
-  const double bytes = replica_size * sizeof(double) * driver.start().weights.size();
+  const double bytes = replica_size * bytes_of(driver.start());
   const Count populations =
       std::min(std::ceil(bytes / population_bytes), replica_size / least_population);
   std::vector<double> exits(tally.rare_radii.size());
   std::vector<double> open(exits.size());
+  double leap = 0;
   for (Count k = 0; k < populations; ++k) {
     const std::uint64_t key = hash_with(hash_with(driver.key(), index), k);
     const auto part =
@@ -280,12 +297,15 @@ bool add_replica(PathDriver& driver, LookAhead& ahead, Count index, const KeepGo
       exits[ball] += part->exits[ball] / populations;
       open[ball] += part->open[ball] / populations;
     }
+    leap = std::max(leap, part->leap);
     tally.totals.steps += static_cast<Count>(part->steps);
     tally.rare_early_steps += static_cast<Count>(part->early_steps);
   }
   for (std::size_t ball = 0; ball < exits.size(); ++ball) {
     tally.rare_radii[ball].exited.add(exits[ball]);
     tally.rare_radii[ball].exited_or_open.add(exits[ball] + open[ball]);
+    const double way = std::log(driver.ensemble().radii[ball] / ahead.reach());
+    tally.rare_radii[ball].leap.add(std::log1p(leap) < way ? std::log1p(leap) / way : 1);
   }
   return true;
 }

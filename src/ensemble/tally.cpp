@@ -36,7 +36,7 @@ void for_each_part(A& a, B& b, Visit visit) {
   }
   for (std::size_t k = 0; k < a.rare_radii.size(); ++k) {
     using Rare = Tally::RareRadius;
-    members(a.rare_radii[k], b.rare_radii[k], &Rare::exited, &Rare::exited_or_open);
+    members(a.rare_radii[k], b.rare_radii[k], &Rare::exited, &Rare::exited_or_open, &Rare::leap);
   }
   if (!a.rare_radii.empty()) visit(a.rare_early_steps, b.rare_early_steps);
   for (const auto measure :

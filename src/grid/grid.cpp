@@ -6,6 +6,7 @@
 
 #include "sgdphase/config/text.hpp"
 #include "sgdphase/ensemble/estimates.hpp"
+#include "sgdphase/problem/drawn_inputs.hpp"
 #include "sgdphase/theory/advice.hpp"
 
 namespace sgdphase {
@@ -98,7 +99,8 @@ SiteInfo survey(const Spec& spec, const Problem& problem, Count index) {
   SiteInfo info{.loss = start.loss,
                 .sharpness = start.sharpness,
                 .radius_unit = spec.grid.r_unit == RadiusUnit::gamma ? site.gamma : 1,
-                .table_rows = static_cast<double>(problem.data->samples())};
+                .table_rows = static_cast<double>(problem.data->samples()),
+                .extreme_odds = extreme_odds(*problem.data)};
   refuse_overflow(spec, problem.settings, index, info);
   if (spec.grid.r_unit == RadiusUnit::best) {
     info.radius_unit = site_radius(*problem.model->landscape(site), start.loss);
@@ -128,6 +130,7 @@ Ensemble Grid::ensemble(Count index) const {
                     spec_.grid.r};
   for (double& r : ensemble.radii) r *= info.radius_unit;
   ensemble.table_rows = info.table_rows;
+  ensemble.extreme_odds = info.extreme_odds;
   return ensemble;
 }
 

@@ -38,4 +38,10 @@ std::vector<double> drawn_inputs(Law law, std::span<const double> spectrum, Coun
   return inputs;
 }
 
+double extreme_odds(const Data& data) {
+  if (data.law == Law::file) return data.samples();
+  // A corner of the cube, or a cap that holds three quarters of ‖U‖² in one direction.
+  return data.law == Law::gaussian ? infinity : std::exp2(data.dim);
+}
+
 }  // namespace sgdphase

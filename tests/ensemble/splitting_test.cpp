@@ -105,10 +105,57 @@ TEST_CASE("replicas that may have missed a row of the table leave the limits to 
   Trial trial = one_outlier(200, 4);
   const Tally tally = trial.run(1000);
   CHECK(estimate(tally, trial.ensemble).exits[0].rare_reliable);
-  trial.ensemble.table_rows = 20'000;
+  trial.ensemble.extreme_odds = trial.ensemble.table_rows = 20'000;
   const ExitEstimate found = estimate(tally, trial.ensemble).exits[0];
   CHECK_FALSE(found.rare_reliable);
   CHECK(found.rare_limits.upper == found.limits.upper);
+}
+
+TEST_CASE("limits allow for the one large Gaussian draw that replicas do not see") {
+  Trial trial(Law::gaussian);
+  trial.ensemble.eta = 0.015 / Trial::theta;
+  trial.ensemble.radii = {0.00104, 0.00107};
+  trial.settings() = {.dynamics = Dynamics::sgd, .stop_on_exit = true, .rare = true};
+  // By quadrature, a single step from the path of gradient descent exits this often.
+  const Estimates found = trial.estimates(2000);
+  CHECK(found.exits[0].rare_limits.upper > 2e-7);
+  CHECK(found.exits[1].rare_limits.upper > 8e-8);
+}
+
+TEST_CASE("splitting follows the heavy tail of SGD on Gaussian inputs") {
+  Trial trial(Law::gaussian);  // The tail index is 2 at this η.
+  trial.ensemble.site.depth = 1;
+  trial.ensemble.eta = 1.0 / 6;
+  trial.ensemble.radii = {100, 10'000};
+  trial.settings() = {.dynamics = Dynamics::sgd, .stop_on_exit = true, .rare = true};
+  const Estimates found = trial.estimates(1000);
+  CHECK(found.exits[1].rare_reliable);
+  CHECK(found.exits[1].rare_limits.upper < 10 * found.exits[1].rare_limits.lower);
+  CHECK(std::abs(std::log10(found.exits[0].rare / found.exits[1].rare) - 4) < 0.3);
+}
+
+TEST_CASE("splitting agrees with plain counting for mini-batches with momentum") {
+  Trial trial;
+  trial.ensemble.eta = 0.05 / Trial::theta;
+  trial.ensemble.radii = {0.00112};
+  trial.settings() = {.dynamics = Dynamics::sgd,
+                      .tolerance = 1e-5,
+                      .stop_on_exit = true,
+                      .batch = 2,
+                      .momentum = 0.5};
+  check_against_counting(trial, 50'000);
+}
+
+TEST_CASE("splitting agrees with plain counting for exits before a horizon, under label noise") {
+  for (const Dynamics dynamics : {Dynamics::sde, Dynamics::sgd}) {
+    Trial trial;
+    trial.data.noise = 1;
+    trial.ensemble.site.depth = 1;
+    trial.ensemble.eta = 0.01;
+    trial.ensemble.radii = {1.4};
+    trial.settings() = {.dynamics = dynamics, .horizon = 3};
+    check_against_counting(trial, 50'000);
+  }
 }
 
 TEST_CASE("splitting's upper limit counts open paths as exits") {

@@ -4,6 +4,7 @@
 
 #include "sgdphase/ensemble/estimates.hpp"
 #include "sgdphase/models/model.hpp"
+#include "sgdphase/problem/drawn_inputs.hpp"
 
 namespace sgdphase {
 
@@ -18,6 +19,7 @@ struct Trial {
             .labels = {}};
     ensemble.site = {.N = 500, .gamma = 1, .depth = 2};
     ensemble.radii = {0.5};
+    ensemble.extreme_odds = extreme_odds(data);
   }
 
   static constexpr double theta = 1e6;
@@ -28,6 +30,7 @@ struct Trial {
     trial.data.labels.resize(inputs.size() / dim);
     trial.data.inputs = std::move(inputs);
     trial.ensemble.table_rows = trial.data.samples();
+    trial.ensemble.extreme_odds = extreme_odds(trial.data);
     for (Count i = 0; i < trial.data.samples(); ++i) {
       for (const double x : trial.data.input(i)) trial.data.labels[i] += x / std::sqrt(dim);
     }

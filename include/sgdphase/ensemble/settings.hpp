@@ -38,6 +38,7 @@ struct Ensemble {
   double eta = 0;             ///< Absolute.
   std::vector<double> radii;  ///< Absolute, ascending.
   Count table_rows = 0;       ///< Of the table that SGD draws from; 0 for a built-in law.
+  double extreme_odds = 0;    ///< One draw in so many is as extreme as any.
 
   /// Without noise, one path stands for them all.
   bool deterministic() const { return eta == 0 || settings.batch == infinity; }

@@ -51,6 +51,7 @@ struct Tally {
   struct RareRadius {
     Replicas exited;
     Replicas exited_or_open;
+    Replicas leap;  ///< The share of the way to this sphere that the largest leap would cover.
   };
 
   Totals totals;

@@ -55,6 +55,7 @@ struct SiteInfo {
   double sharpness = 0;
   double radius_unit = 0;
   double table_rows = 0;
+  double extreme_odds = 0;
 };
 
 /// Throws InputError for a site whose numbers do not fit a double.

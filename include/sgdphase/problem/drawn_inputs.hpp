@@ -13,4 +13,7 @@ namespace sgdphase {
 std::vector<double> drawn_inputs(Law law, std::span<const double> spectrum, Count rows,
                                  std::uint64_t seed);
 
+/// About one draw in so many is as extreme as any that the data's law can give.
+double extreme_odds(const Data& data);
+
 }  // namespace sgdphase
