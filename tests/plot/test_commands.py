@@ -103,7 +103,8 @@ def test_the_same_output_is_extended_and_other_data_leave_it_alone(table, tmp_pa
 
 
 def test_plan_and_explain_return_numbers():
-    assert sgdphase.plan(grid=CELL | {"N": [2, 4]}, paths={"count": 0})["cells"] == 2
+    estimate = sgdphase.plan(grid=CELL | {"N": [2, 4]}, paths={"count": 0})
+    assert (estimate["cells"], estimate["sbatch"]) == (2, None)
     assert sgdphase.explain(grid=CELL | {"eta": 10})["p"]["upper"] == np.inf
 
 

@@ -117,6 +117,7 @@ def test_a_boundary_pools_seeds_into_their_median_and_range(file_of, ax):
     drawn = curves(sgdphase.plot_boundary(result, ax))
     for label, name in [
         (proofs.THEOREM_4.label, "eta_max_lower"),
+        (proofs.SGD.label, "eta_max_sgd"),
         (r"critical $\eta$: half of the paths exit", "eta_critical"),
     ]:
         etas = (result[name] * result.sharpness).transpose("model_seed", "model_width").values
@@ -145,3 +146,12 @@ def test_the_median_is_numpys_on_random_rows_with_gaps():
         values = random.normal(size=(50, length))
         values[:, 1:][random.random((50, length - 1)) < 0.3] = np.nan
         np.testing.assert_allclose(median(values), np.nanmedian(values, axis=-1))
+
+
+def test_a_measure_has_its_quantiles_as_bars(file_of, ax):
+    result = sgdphase.open(file_of("horizon")).isel(eta=0).squeeze()
+    sgdphase.plot_variable(result, "final_loss_median", ax)
+    (bars,) = ax.collections
+    expected = np.column_stack([result.final_loss_q10, result.final_loss_q90])
+    np.testing.assert_allclose(np.array(bars.get_segments())[:2, :, 1], expected[:2])
+    assert "10% to 90% of the paths" in curves(ax)

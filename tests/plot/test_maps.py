@@ -74,6 +74,7 @@ def test_proofs_cover_exactly_the_cells_with_their_verdict(file_of, ax, name, x,
     for proof, expected in [
         (proofs.THEOREM_4, proved),
         (proofs.PAPER, result.theorem4_paper == 1),
+        (proofs.SGD, result.p_sgd < 1),
     ]:
         for_every_seed = expected.all(set(expected.dims) - {x, y})
         drawn = cells_marked(ax, proof, result, x, y)

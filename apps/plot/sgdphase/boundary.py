@@ -17,7 +17,6 @@ OBSERVED: dict[str, Look] = {
         "label": "half of the paths converge",
         "color": INK,
         "marker": "D",
-        "linestyle": (0, (4, 1.5)),
     },
     "eta_critical": {
         "label": r"critical $\eta$: half of the paths exit",

@@ -130,7 +130,10 @@ def plan(
     """Checks a sweep, and estimates its time, memory and file size. Takes `run`'s keys."""
     keys = keys_of(grid=grid, model=model, data=data, paths=paths)
     with _invocation(sweep, None, keys, options) as call:
-        return _dictionary(program.call(["plan", *call.arguments, "--json"], quiet=quiet))
+        estimate = _dictionary(program.call(["plan", *call.arguments, "--json"], quiet=quiet))
+    if call.output.parent.name in estimate["sbatch"]:  # It names files that are gone by now.
+        estimate["sbatch"] = None
+    return estimate
 
 
 def _dictionary(text: str) -> dict[str, Any]:

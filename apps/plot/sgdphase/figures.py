@@ -22,7 +22,7 @@ from .colouring import Colouring, colouring
 from .errors import InputError, choose
 from .labels import joined, literal, position
 from .result import axes_of, file_name, has_paths, is_trace, setting
-from .style import COMPACT, INK, PAGE_WIDTH, STYLE, Look
+from .style import COMPACT, PAGE_WIDTH, STYLE, VERMILION, Look
 from .variables import variables
 from .view import View, Wanted, make_view, select
 
@@ -191,11 +191,11 @@ def _sweep_figure(
     if draw.func is maps.plot_diagram:
         # The first sweep's boundary is repeated on the others, where a small shift then shows.
         count = len(panels) // len(slices)
-        look: Look = {"color": "white", "dashes": (3, 2)}
+        look: Look = {"color": VERMILION, "dashes": (3, 2)}
         look["label"] = rf"critical $\eta$ of {joined(own[0])}"
         for ax, first in zip(axes_of_panel[count:], cycle(panels[:count])):
             x, y = view.along
-            maps.draw_boundary_line(ax, first.result, "eta_critical", x, y, INK, **look)
+            maps.draw_boundary_line(ax, first.result, "eta_critical", x, y, "white", **look)
     if draw.func in (curves.plot_variable, curves.plot_exit, plot_boundary):
         _share_y_limits(axes)
     text.apply(fig, axes, shared + caption.slice_shown(view))

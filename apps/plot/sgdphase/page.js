@@ -99,21 +99,24 @@ async function showSweep(sweep) {
     const [up, side] = shown.y === "eta" ? ["y", "x"] : ["x", "y"];
     const { centres, ordered } = axes[shown[side]];
     const along = (field) => centres.map((_, i) => valueAt(field, { ...cell, [shown[side]]: i }));
-    const bars = proofs.map((proof) => {
-      const [low, high] = [along(proof.low), along(proof.high)];
+    const tops = proofs.map((proof) => along(proof.high));
+    const bars = proofs.map((proof, k) => {
+      const high = tops[k];
+      // A bar starts where the next shorter one ends, so that none is hidden.
+      const shorter = (i) => tops.map((top) => top[i]).filter((top) => top < high[i]);
+      const low = along(proof.low).map((place, i) => Math.max(place, ...shorter(i)));
       const bar = look(proof);
       bar.marker.size = centres.flatMap((_, i) => [0, high[i] < 1 ? size : 0, 0]);
       return {
         [side]: centres.flatMap((centre) => [centre, centre, NaN]),
         [up]: centres.flatMap((_, i) => (high[i] > 0 ? [low[i], high[i], NaN] : [NaN, NaN, NaN])),
         mode: "lines+markers",
-        length: high.reduce((sum, place) => sum + (place || 0), 0),
         ...bar,
       };
     });
     const mode = ordered ? "lines+markers" : "markers";
     return [
-      ...bars.sort((a, b) => b.length - a.length),
+      ...bars,
       ...boundaries.map((line) => ({ [side]: centres, [up]: along(line), mode, ...look(line) })),
     ];
   }

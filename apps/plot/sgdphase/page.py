@@ -163,7 +163,7 @@ def _proof_content(result: xr.Dataset, proof: proofs.Proof) -> dict[str, Any]:
         "symbol": _SYMBOLS[proof.marker],
         "cells": _field(proof.holds(read(result, proof.verdict))),
         "low": _field(low),
-        "high": _field(high.where(high - low > proofs.THINNEST)),
+        "high": _field(high.where(high - low > proof.shortest)),
     }
 
 

@@ -20,7 +20,7 @@ from .variables import by_seed, read
 GUIDE = "guide between computed values"
 FAILS_EVERYWHERE = "Theorem 4’s conditions\nfail everywhere"
 NOT_PROVED = "Theorem 4 is\nnot proved"
-THINNEST = 0.005  # The share of an axis that a band must fill to be seen.
+THINNEST = 0.02  # The share of an axis that a bar must fill to show beyond the marker below it.
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class Proof:
     colour: str
     marker: str
     hatch: str
+
+    @property
+    def shortest(self) -> float:
+        """The share of an axis that a bar must exceed to be seen."""
+        return 0 if self.marker else THINNEST
 
     def cells(self, result: xr.Dataset, *axes: str) -> Mask:
         """Of pooled seeds, all must be proved."""
@@ -46,7 +51,7 @@ class Proof:
 
 
 PAPER = Proof(
-    "shown by the paper’s lemmas",
+    "paper’s lemmas (for the SDE)",
     "theorem4_paper",
     lambda v: v == 1,
     "eta_max_paper",
@@ -88,7 +93,7 @@ def _visible_etas(proof: Proof, result: xr.Dataset, eta: Ruler, *axes: str) -> t
     exists = high > low
     low, high = np.where(low > 0, np.clip(low, first, last), first), np.clip(high, first, last)
     extent = eta.place(np.atleast_1d(high)) - eta.place(np.atleast_1d(low))
-    seen = exists & (extent.reshape(high.shape) > THINNEST)
+    seen = exists & (extent.reshape(high.shape) > proof.shortest)
     return np.where(seen, low, np.nan), np.where(seen, high, np.nan)
 
 
@@ -106,12 +111,15 @@ def _draw_bars(ax: Axes, result: xr.Dataset, x: Ruler, y: Ruler) -> list[Proof]:
     width = min(0.25 * spacing, 1.8)
     bars = {p: _visible_etas(p, result, eta, across.axis) for p in stored_proofs(result)}
     drawn = [proof for proof, (_, high) in bars.items() if np.isfinite(high).any()]
-    # The longest first, so that it hides no other.
-    for proof in sorted(drawn, key=lambda proof: -np.nansum(eta.place(bars[proof][1]))):
+    for proof in drawn:
         low, high = bars[proof]
-        seen = np.isfinite(high)
-        lines = ax.vlines if eta is y else ax.hlines
-        lines(across.values[seen], low[seen], high[seen], proof.colour, lw=width, gid=proof.label)
+        # In each column a bar lies over the longer ones, so that none is hidden.
+        layers = sum(other > high for _, other in bars.values())
+        for layer in np.unique(layers):
+            seen = np.isfinite(high) & (layers == layer)
+            bar: Look = {"linewidth": width, "gid": proof.label, "zorder": 1.5 + layer / 10}
+            lines = ax.vlines if eta is y else ax.hlines
+            lines(across.values[seen], low[seen], high[seen], proof.colour, **bar)
         look: Look = {"color": proof.colour, "marker": proof.marker, "mew": 0}
         ax.plot([], [], lw=1.2, markersize=3.8, label=proof.label, **look)
         ends = np.where(high < eta.edges[-1], high, np.nan)

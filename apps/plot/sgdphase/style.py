@@ -96,9 +96,9 @@ def inches(ax: Axes) -> tuple[float, float]:
 
 
 def add_note(ax: Axes, text: str) -> None:
-    """A remark at the bottom of the axes, readable on any colour."""
+    """A remark at the bottom of the axes: readable on any colour, and behind any curve."""
     box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 1.5}
-    look: Look = {"ha": "center", "va": "bottom", "fontsize": "small", "bbox": box, "zorder": 5}
+    look: Look = {"ha": "center", "va": "bottom", "fontsize": "small", "bbox": box, "zorder": 1.9}
     ax.text(0.5, 0.04, text, transform=ax.transAxes, gid="note", in_layout=False, **look)
 
 
