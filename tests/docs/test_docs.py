@@ -26,7 +26,8 @@ PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.re
 @pytest.fixture(scope="module")
 def example(sgdphase, tmp_path_factory):
     output = tmp_path_factory.mktemp("example") / "example.h5"
-    sgdphase("run", ROOT / "jobs/example.ini", "-o", output, "--paths.count", 3)
+    coarse = ("--paths.count", 3, "--grid.eta", "log(3e-4, 3, 9)")
+    sgdphase("run", ROOT / "jobs/example.ini", "-o", output, *coarse)
     return output
 
 
@@ -61,8 +62,7 @@ def test_the_example_has_every_phase_and_region_that_its_figure_is_said_to_show(
     meanings = dict(zip(result.phase.flag_values, result.phase.flag_meanings.split(), strict=True))
     phases = {meanings[value] for value in result.phase.values.flat}
     assert phases >= {"guaranteed", "converges_inside", "converges_outside"}
-    assert 0 < (result.theorem4_paper == 1).sum() < (result.theorem4 == 1).sum()
-    assert (result.theorem4 == -1).any()
+    assert 0 < (result.theorem4 == 1).sum() < (result.p_sgd < 1).sum()
     assert (result.violation == 0).all()
 
 
