@@ -46,7 +46,7 @@ struct ObstacleText {
   const char* reason;
 };
 /// Null for Obstacle::none.
-ObstacleText describe(Obstacle obstacle);
+ObstacleText describe_obstacle(Obstacle obstacle);
 
 void print_explanation(const Explanation& cell);
 void print_explanation_json(const Explanation& cell, const Spec& spec);

@@ -38,7 +38,7 @@ Json json_of(const Guarantee& found) {
 
 void print_explanation_json(const Explanation& cell, const Spec& spec) {
   const Verdict& verdict = cell.verdict;
-  const ObstacleText obstacle = describe(cell.ball.constants.obstacle);
+  const ObstacleText obstacle = describe_obstacle(cell.ball.constants.obstacle);
   Json json{{"eta_absolute", cell.eta},
             {"r_absolute", cell.r},
             {"N", cell.site.N},

@@ -52,7 +52,8 @@ void print_conclusions(const Explanation& cell) {
              truth_name(verdict.theorem4) +
                  std::string(verdict.theorem4_paper ? ", and the paper's lemmas show it" : ""));
   if (const Obstacle obstacle = cell.ball.constants.obstacle; obstacle != Obstacle::none) {
-    fmt::print("Nothing is proved, of the SDE or of SGD: {}.\n", describe(obstacle).reason);
+    fmt::print("Nothing is proved, of the SDE or of SGD: {}.\n",
+               describe_obstacle(obstacle).reason);
     return;
   }
   if (cell.eta_max.upper == 0) fmt::print("No eta satisfies it: change r or N.\n");
@@ -102,7 +103,7 @@ void print_theorem5(const Theorem5& theorem, double given_N) {
 
 }  // namespace
 
-ObstacleText describe(Obstacle obstacle) {
+ObstacleText describe_obstacle(Obstacle obstacle) {
   switch (obstacle) {
     case Obstacle::no_zero:
       return {"no_zero",

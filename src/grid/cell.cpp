@@ -7,7 +7,7 @@ namespace sgdphase {
 namespace {
 
 /// For both sides of a limit. Each of the two tests for a violation uses one side.
-constexpr double false_alarm = 1e-3;
+constexpr double violation_risk = 1e-3;
 
 }  // namespace
 
@@ -41,11 +41,11 @@ bool violates(const Proof& proof, Count exited, Count paths, const Ensemble& ens
               Count cells) {
   const double bound = proof.exit_bound;
   return exited > bound * paths &&
-         exit_limits(exited, paths, ensemble, false_alarm / cells).lower > bound;
+         exit_limits(exited, paths, ensemble, violation_risk / cells).lower > bound;
 }
 
 bool violates(const Proof& proof, const Replicas& exited, Count cells) {
-  const auto limits = exited.limits(false_alarm / cells);
+  const auto limits = exited.limits(violation_risk / cells);
   return limits && std::min(limits->lower, 1.0) > proof.exit_bound;
 }
 

@@ -238,6 +238,7 @@ class SampleLandscape final : public Landscape {
     const double n = loss_->samples();
     const double D = w0_.size();
     const double cost = n * (D + 50) * (ratio == Ratio::g ? 2 * std::min(n, D) : 1);
+    if (ratio == Ratio::g && cost > 1e9) return 0;  // Even one value would take seconds.
     return std::clamp<double>(4e7 / cost, ratio == Ratio::g ? 1 : 20, 3000);
   }
 

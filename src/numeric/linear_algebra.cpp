@@ -3,6 +3,8 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 
+#include <algorithm>
+
 #include "sgdphase/numeric/hash.hpp"
 
 namespace sgdphase {
@@ -21,6 +23,11 @@ Spectrum symmetric_spectrum(const Matrix& symmetric) {
 }
 
 Vector symmetric_eigenvalues(const Matrix& symmetric) {
+  if (symmetric.isDiagonal(0) && symmetric.allFinite()) {
+    Vector values = symmetric.diagonal();
+    std::ranges::sort(values);
+    return values;
+  }
   return Eigen::SelfAdjointEigenSolver<Matrix>(symmetric, Eigen::EigenvaluesOnly).eigenvalues();
 }
 

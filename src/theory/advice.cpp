@@ -49,10 +49,19 @@ BestRadius descend(const Cost& cost, double r, double least_gain) {
     }
     if (!std::isfinite(best.p)) return best;
   }
+  // Where one bound takes over from another, the cost can have minima close together.
+  constexpr int parts = 6;
+  const double step = std::exp2(1.0 / parts);
+  const double centre = best.r;
+  for (int k = 1 - parts; k < parts; ++k) {
+    const double radius = centre * std::pow(step, k);
+    if (const double p = cost(radius); p < (1 - least_gain) * best.p) best = {radius, p};
+  }
   constexpr int bits = 10;
-  const double factor = boost::math::tools::brent_find_minima(
-                            [&](double x) { return -best.p / cost(x * best.r); }, 0.5, 2.0, bits)
-                            .first;
+  const double factor =
+      boost::math::tools::brent_find_minima([&](double x) { return -best.p / cost(x * best.r); },
+                                            1 / step, step, bits)
+          .first;
   const BestRadius refined{factor * best.r, cost(factor * best.r)};
   return refined.p < best.p ? refined : best;
 }

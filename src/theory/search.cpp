@@ -32,9 +32,9 @@ class InverseCurvature {
       slope -= pair.share * pair.fall;
     }
     slope *= pairs_.front().product / pairs_.front().fall.squaredNorm();
-    for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
-      slope += (pair->share - pair->fall.dot(slope) / pair->product) * pair->move;
-    }
+    std::for_each(pairs_.rbegin(), pairs_.rend(), [&](const Pair& pair) {
+      slope += (pair.share - pair.fall.dot(slope) / pair.product) * pair.move;
+    });
     return slope;
   }
 
@@ -64,6 +64,7 @@ class BallSearch {
         budget_(landscape.search_budget(ratio)) {}
 
   Attained run() {
+    if (budget_ == 0) return {sign_ * best_, {}};
     std::vector<Probe> starts{probe(Vector::Zero(w0_.size()))};
     // An a this far below that at w0 is as good as 0, and its value is mostly rounding.
     if (ratio_ == Ratio::a && std::isfinite(best_)) enough_ = 1e-14 * best_;

@@ -30,6 +30,9 @@ class EllipticLandscape final : public Landscape {
     return {square(std::max(1 - r, 0.0)), infinity, infinity};
   }
 
+  int search_budget(Ratio /*ratio*/) const override { return budget; }
+
+  int budget = 400;
   mutable int evaluations = 0;
 
  private:
@@ -44,6 +47,13 @@ TEST_CASE("the search finds a maximum on the sphere with no seed, within its bud
   CHECK(landscape.evaluations <= landscape.search_budget(Ratio::g));
   CHECK(search_ball(landscape, Ratio::g, 0.5, infinity).point == found.point);
   CHECK(search_ball(landscape, Ratio::a, 0.5, 0).value < 1e-6);
+}
+
+TEST_CASE("with no budget nothing is evaluated, and nothing attained") {
+  EllipticLandscape landscape(3);
+  landscape.budget = 0;
+  CHECK(search_ball(landscape, Ratio::g, 0.5, infinity).value == -infinity);
+  CHECK(landscape.evaluations == 0);
 }
 
 TEST_CASE("an attained point is inside the ball even where rounding is as large as the radius") {

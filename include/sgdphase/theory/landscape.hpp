@@ -33,7 +33,8 @@ class Landscape {
   /// Points where the model's structure suggests a small a, or a large b or g. The search pulls
   /// them into the ball and adds w0 and points of its own.
   virtual std::vector<Point> seeds(Ratio /*ratio*/, double /*r*/) const { return {}; }
-  /// How many evaluations the search may spend on one ratio of one ball. Lower it if they are slow.
+  /// How many evaluations the search may spend on one ratio of one ball. Lower it if they are slow;
+  /// 0 leaves the ratio without an attained value.
   virtual int search_budget(Ratio /*ratio*/) const { return 400; }
 
   /// Bounds that hold on the whole ball, rounding included. 0 and infinity say nothing.

@@ -8,12 +8,12 @@
 namespace sgdphase {
 namespace {
 
-using Table = std::vector<std::vector<Wide>>;
+using SubsetSums = std::vector<std::vector<Wide>>;
 
 /// At [l][k]: over the ways to remove k of the layers before l, the sum of Π n(what is left)².
 template <class Gap>
-Table sums_over_removals(int depth, const Gap& gap_square) {
-  Table sums(depth, std::vector<Wide>(depth, 0));
+SubsetSums sums_over_removals(int depth, const Gap& gap_square) {
+  SubsetSums sums(depth, std::vector<Wide>(depth, 0));
   for (int l = 0; l < depth; ++l) {
     sums[l][0] = gap_square(0, l);
     for (int last = 0; last < l; ++last) {
@@ -43,8 +43,8 @@ JacobianExpansion::JacobianExpansion(const Matrix& log_norms) {
   orders_.push_back(spectral_norm(M));
 
   const auto gap = [&](int from, int to) { return std::exp(Wide{2 * log_norms(from, to)}); };
-  const Table below = sums_over_removals(L, gap);
-  const Table above =
+  const SubsetSums below = sums_over_removals(L, gap);
+  const SubsetSums above =
       sums_over_removals(L, [&](int from, int to) { return gap(L - to, L - from); });
   for (int j = 2; j < L; ++j) {
     Wide largest = 0;

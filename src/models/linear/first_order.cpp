@@ -12,7 +12,7 @@ namespace {
 /// The Gram matrix of 𝐆 has rank⁴/4 entries, and its eigenvalues cost rank⁶.
 constexpr int largest_exact_rank = 16;
 
-double top(const Matrix& symmetric) {
+double top_eigenvalue(const Matrix& symmetric) {
   return symmetric.allFinite() ? symmetric_eigenvalues(symmetric).maxCoeff() : infinity;
 }
 
@@ -47,10 +47,10 @@ double on_rank_one(const Matrix& gram, Count rank, double rounding) {
   const Vector identity = packed(Matrix::Identity(rank, rank));
   Matrix vanishing = -identity * identity.transpose();
   vanishing.diagonal().array() += 1;
-  const double size = top(gram);
+  const double size = top_eigenvalue(gram);
   if (!(size > 0 && size < infinity)) return size <= 0 ? std::sqrt(rounding) : infinity;
   constexpr int bits = 8;
-  const auto bound = [&](double mu) { return top(gram / size + mu * vanishing); };
+  const auto bound = [&](double mu) { return top_eigenvalue(gram / size + mu * vanishing); };
   const double least = boost::math::tools::brent_find_minima(bound, -1.0, 1.0, bits).second;
   return std::sqrt(size * std::clamp(least, 0.0, 1.0) + rounding);
 }

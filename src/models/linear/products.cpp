@@ -11,7 +11,7 @@ namespace {
 /// A product this much smaller than its factors has lost too many digits to be relied on (P11).
 constexpr double deepest_cancellation = 1e-4;
 /// Makes a bound at w0 safe to subtract from one on the ball.
-constexpr double rounded_down = 1 - 1e-12;
+constexpr double slightly_less = 1 - 1e-12;
 /// A layer's norm is taken to be at least this, so that logarithms and ratios stay finite.
 constexpr double least_norm = 1e-100;
 /// Sizes are at least e to this power, so that their products do not underflow.
@@ -98,7 +98,7 @@ Wide LayerProducts::size(std::initializer_list<Run> runs, double rho) const {
 Wide LayerProducts::drift(std::initializer_list<Run> runs, double rho) const {
   double at_start = 0;
   for (const Run& run : runs) at_start += log_norm_(run.from, run.to);
-  return size(runs, rho) - (at_start > least_log ? rounded_down * size_of(at_start) : 0);
+  return size(runs, rho) - (at_start > least_log ? slightly_less * size_of(at_start) : 0);
 }
 
 Eigen::ArrayXd LayerProducts::log_blocks() const {
@@ -118,7 +118,7 @@ Wide LayerProducts::jacobian_drift_square(double rho) const {
   const GrowthBut growth(moves(rho), 1, 0);
   Eigen::ArrayXd logs = log_blocks();
   for (Count l = 0; l < logs.size(); ++l) {
-    logs[l] += growth(l, l) + std::log(1 - rounded_down * std::exp(-growth(l, l)));
+    logs[l] += growth(l, l) + std::log(1 - slightly_less * std::exp(-growth(l, l)));
   }
   return sum_of_sizes(2 * logs);
 }

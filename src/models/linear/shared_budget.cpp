@@ -9,7 +9,7 @@ namespace {
 
 using Array = Eigen::ArrayXd;
 
-constexpr double rounding = 1e-13;
+constexpr double log_margin = 1e-13;
 
 /// A good μ. Any μ > 0 gives a bound.
 double multiplier(const Array& e, const Array& x) {
@@ -37,9 +37,9 @@ double summit(double e, double x, double mu) {
 }  // namespace
 
 double log_growth(const Array& e, const Array& x) {
-  if ((e * x).sum() < rounding) return 2 * rounding;
+  if ((e * x).sum() < log_margin) return 2 * log_margin;
   const double mu = multiplier(e, x);
-  double bound = mu + rounding;
+  double bound = mu + log_margin;
   for (Eigen::Index l = 0; l < x.size(); ++l) bound += summit(e[l], x[l], mu);
   return bound;
 }
@@ -58,7 +58,7 @@ GrowthBut::GrowthBut(Array x, int most, int few) : x_(std::move(x)), most_(most)
   savings_.setZero(x_.size());
   const Array e = Array::Constant(x_.size(), most);
   all_ = log_growth(e, x_);
-  if ((e * x_).sum() < rounding) return;
+  if ((e * x_).sum() < log_margin) return;
   const double mu = multiplier(e, x_);
   for (Eigen::Index l = 0; l < x_.size(); ++l) {
     savings_[l] = summit(most, x_[l], mu) - summit(few, x_[l], mu);

@@ -273,7 +273,7 @@ TEST_CASE("a product that underflows on its way still bounds g") {
 
 /// Width 48 and a Gaussian start.
 struct WideProblem {
-  WideProblem(std::vector<double> spectrum, int depth)
+  WideProblem(const std::vector<double>& spectrum, int depth)
       : data{.dim = static_cast<int>(spectrum.size()),
              .spectrum = spectrum,
              .beta = std::vector(spectrum.size(), 1.0)},
