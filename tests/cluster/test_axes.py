@@ -114,6 +114,15 @@ def test_models_and_drawn_tables_are_axes_too(run_sweep, sweep):
     assert len(np.unique(result.sharpness)) == 4
 
 
+def test_at_depth_1_every_network_is_least_squares(run_sweep, sweep):
+    small = ["--data.dim=3", "--data.samples=3", "--paths.count=0", "--grid.depth=1"]
+    result = run_sweep(sweep, *small, "--model.kind=linear,tanh")
+    linear, tanh = (result.sel(model_kind=kind, drop=True) for kind in ("linear", "tanh"))
+    xr.testing.assert_allclose(tanh.sharpness, linear.sharpness)
+    assert ((tanh.A_min_lower > 0) & (tanh.A_min_lower <= linear.A_min_upper)).all()
+    assert (tanh.G_max_upper >= linear.G_max_lower).all()
+
+
 def test_every_command_takes_the_axes(sgdphase, sweep, whole, output):
     source = whole.encoding["source"]
     table = pd.read_csv(io.StringIO(sgdphase("export", source).stdout))

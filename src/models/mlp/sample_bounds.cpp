@@ -99,6 +99,7 @@ std::vector<BackwardLayer> bound_backward(const Centre& centre, const Radii& rho
 
 /// T4 (b) to (d): lower bounds on |u_1| that survive when the slopes change by a large factor.
 double least_with_floors(const Centre& centre, const Radii& rho, std::vector<Slopes> slopes) {
+  if (slopes.empty()) return 1;  // Without a hidden layer, u_1 is 1.
   const auto first_layer = [&] { return bound_backward(centre, rho, slopes).front(); };
   double shrink = 1;
   for (std::size_t l = 1; l < centre.size(); ++l) {
@@ -156,7 +157,9 @@ std::vector<std::vector<int>> compositions(int sum, int length) {
 std::vector<Radii> budget_cases(const Centre& centre, double r, double most_cases) {
   const int depth = static_cast<int>(centre.size());
   int parts = 1;  // There are (parts + L − 2 choose L − 1) cases.
-  for (Count next = depth; next <= most_cases; next = next * (parts + depth - 1) / parts) ++parts;
+  for (Count next = depth; depth > 1 && next <= most_cases;
+       next = next * (parts + depth - 1) / parts)
+    ++parts;
   std::vector<Radii> cases;
   for (const auto& shares : compositions(parts + depth - 1, depth)) {
     Radii& rho = cases.emplace_back();
