@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
-#include <sys/resource.h>
 
 #include <cmath>
 #include <cstring>
+#include <fstream>
 
 #include "commands.hpp"
 #include "sgdphase/cluster/progress.hpp"
@@ -60,10 +60,14 @@ void print_grid(const Grid& grid) {
 /// The pilot's own peak, and what a run adds to it: MPI, buffers and the master's table of balls.
 double bytes_per_rank(const Grid& grid) {
   constexpr double mpi_and_buffers = 30e6;
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return 1024.0 * usage.ru_maxrss + mpi_and_buffers +
-         grid.balls() * sizeof(std::optional<Enclosure>);
+  // Not getrusage(), whose peak includes that of the process which started this one.
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  double kilobytes = 0;
+  status >> kilobytes;
+  return 1024 * kilobytes + mpi_and_buffers + grid.balls() * sizeof(std::optional<Enclosure>);
 }
 
 std::string shell_word(const std::string& word) {

@@ -1,8 +1,10 @@
 #include "sgdphase/run/pilot.hpp"
 
+#include <cmath>
 #include <ctime>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "sgdphase/ensemble/splitting.hpp"
 #include "sgdphase/grid/records.hpp"
@@ -11,61 +13,195 @@
 namespace sgdphase {
 namespace {
 
+constexpr double longest_overtime = 6;
+/// The relative standard error at which the pilot needs no overtime.
+constexpr double good_enough = 0.1;
+/// A block of this many paths that takes this long is like those of a run.
+constexpr Count usual_block = 1024;
+constexpr double usual_block_seconds = 0.1;
+
 /// Not wall-clock time, since pilots run on busy login nodes.
 double processor_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
-/// The costs of items in golden-ratio order, any beginning of which is spread evenly, until `end`.
-template <class Cost>
-std::vector<double> sample_costs(Count items, double end, Cost cost) {
-  auto stride = static_cast<Count>(items / std::numbers::phi);
-  while (std::gcd(stride, items) != 1) ++stride;
-  std::vector<double> costs;
-  for (Count item = items / 2; costs.empty() || (costs.size() < items && processor_seconds() < end);
-       item = (item + stride) % items) {
-    costs.push_back(cost(item));
-  }
-  return costs;
+double seconds_of(const auto& action) {
+  const double start = processor_seconds();
+  action();
+  return processor_seconds() - start;
 }
 
-/// Where paths.precision would stop the ensemble if it went on exiting as `sample` did.
+/// The k-th of all the positions of a table, in an order any beginning of which is spread evenly
+/// over its rows and over its columns.
+Count spread_position(Count k, Count rows, Count columns) {
+  const auto shuffled = [](Count index, Count size, double irrational) {
+    auto stride = static_cast<Count>(std::round(size * irrational));
+    while (std::gcd(stride, size) != 1) ++stride;
+    return (size / 2 + index % size * stride) % size;
+  };
+  return shuffled(k, rows, std::numbers::phi - 1) * columns +
+         shuffled(k + k / std::lcm(rows, columns), columns, std::numbers::sqrt2 - 1);
+}
+
+double scaled_sum(const std::vector<double>& costs, Count items) {
+  return std::reduce(costs.begin(), costs.end()) * items / costs.size();
+}
+
+/// How long one part of the pilot goes on.
+struct Allowance {
+  double seconds;
+  double start = processor_seconds();
+
+  double spent() const { return processor_seconds() - start; }
+  /// `roughness` is what more samples would not mend, as a share of the estimate.
+  bool permits_more(const std::vector<double>& costs, Count items, double roughness = 0) const {
+    if (costs.empty() || spent() < seconds) return true;
+    const double n = costs.size();
+    const double sum = std::reduce(costs.begin(), costs.end());
+    const double squares = std::inner_product(costs.begin(), costs.end(), costs.begin(), 0.0);
+    // One more sample like the dearest, since a few alike prove little.
+    const double variance = squares - square(sum) / n + square(std::ranges::max(costs));
+    const double error = std::sqrt(variance * (1 - n / items)) / sum;
+    return std::hypot(error, roughness) > good_enough && spent() < longest_overtime * seconds &&
+           spent() < scaled_sum(costs, items) / 4;
+  }
+};
+
+/// Where paths.precision would stop the ensemble if it went on as `sample` did.
 Count expected_paths(const Grid& grid, Count ensemble, const Tally& sample) {
   Tally scaled = grid.no_paths();
   for (Count& n = scaled.totals.paths; grid.wanted(ensemble, scaled) > n;) {
     n = grid.wanted(ensemble, scaled);
     for (Count k = 0; k < grid.radii; ++k) {
       scaled.radii[k].exited = 1.0 * n * sample.radii[k].exited / sample.totals.paths;
+      scaled.radii[k].open = 1.0 * n * sample.radii[k].open / sample.totals.paths;
     }
   }
   return scaled.totals.paths;
 }
 
-/// Runs one block of the size that a sweep would use, if a few paths show that there is time.
-double ensemble_cost(const Grid& grid, const Model& model, Count index, double seconds,
-                     bool& cut_short) {
-  const Count wanted = grid.wanted(index, grid.no_paths());
-  if (wanted == 0) return 0;
-  const Ensemble ensemble = grid.ensemble(index);
-  const auto simulator = model.simulator(ensemble.site);
-  const Count least = ensemble.settings.rare ? paths_per_replica : fewest_paths;
-  for (Count paths = std::min(wanted, least);;) {
-    const double start = processor_seconds();
-    const auto tally = simulator->run(ensemble, 0, paths,
-                                      [&] { return processor_seconds() < start + 4 * seconds; });
-    const double spent = processor_seconds() - start;
-    cut_short = cut_short || !tally;
-    if (ensemble.deterministic()) return spent;  // One path stands for all.
-    const Count more =
-        std::min({wanted, Count{512}, static_cast<Count>(seconds / 16 * paths / (spent + 1e-9))});
-    if (!tally || more < 2 * paths) {
-      return spent / paths * (tally ? expected_paths(grid, index, *tally) : wanted);
-    }
-    paths = more;
-  }
-}
+/// One ensemble's cost, from ever larger blocks of its paths. A small block overstates it, since
+/// lanes wait for its slowest path, and most often misses the rare paths that never settle.
+struct Sample {
+  Count ensemble;
+  Count block = 0;
+  double block_seconds = 0;
+  bool exact = false;  ///< A larger block would say no more.
+  bool cut_short = false;
+  double cost = 0;
+};
 
-double scaled_sum(const std::vector<double>& costs, Count items) {
-  return std::reduce(costs.begin(), costs.end()) * items / costs.size();
-}
+class EnsemblePilot {
+ public:
+  EnsemblePilot(const Grid& grid, Problems& problems, const Enclosure& ball, double seconds)
+      : grid_(grid), problems_(problems), balls_(grid.radii, ball), allowance_{seconds} {}
+
+  /// Half of the time goes to new samples, and half to larger blocks of the dearest.
+  void run(Pilot& pilot) {
+    for (double refining = 0;
+         allowance_.permits_more(pilot.ensembles, grid_.ensembles(), roughness());) {
+      Sample* const rough = dearest_to_refine();
+      const bool all_sampled = std::ssize(samples_) == grid_.ensembles();
+      if (rough != nullptr &&
+          (all_sampled || refining + 2 * rough->block_seconds < allowance_.spent() / 2)) {
+        refining += seconds_of([&] { measure(*rough); });
+        pilot.ensembles[rough - samples_.data()] = rough->cost;
+      } else if (all_sampled) {
+        break;
+      } else {
+        measure(samples_.emplace_back(
+            Sample{spread_position(std::ssize(samples_), grid_.curves(), grid_.etas)}));
+        pilot.ensembles.push_back(samples_.back().cost);
+        if (!samples_.back().exact) rough_.push_back(std::ssize(samples_) - 1);
+      }
+    }
+    pilot.cut_short = std::ranges::any_of(samples_, &Sample::cut_short);
+  }
+
+ private:
+  double time_left() const { return longest_overtime * allowance_.seconds - allowance_.spent(); }
+
+  KeepGoing for_half_the_time_left() const {
+    const double deadline = processor_seconds() + std::max(time_left() / 2, allowance_.seconds);
+    return [deadline] { return processor_seconds() < deadline; };
+  }
+
+  /// An estimate from one block of the lanes can be off by about half.
+  double roughness() const {
+    double rough = 0;
+    for (const Count k : rough_) {
+      if (!samples_[k].exact) rough += samples_[k].cost / std::sqrt(samples_[k].block / 4.0);
+    }
+    return rough > 0 ? rough / total_cost_ : 0;
+  }
+
+  Sample* dearest_to_refine() {
+    Sample* dearest = nullptr;
+    for (const Count k : rough_) {
+      Sample& sample = samples_[k];
+      if (sample.exact || 8 * sample.block_seconds > time_left()) continue;
+      const auto doubt = [](const Sample& s) { return s.cost / std::sqrt(s.block); };
+      if (dearest == nullptr || doubt(sample) > doubt(*dearest)) dearest = &sample;
+    }
+    return dearest;
+  }
+
+  /// Runs the next larger block, and more while they are cheap.
+  void measure(Sample& sample) {
+    const Count wanted = grid_.wanted(sample.ensemble, grid_.no_paths());
+    Tally tally = grid_.no_paths();
+    double cost = 0;
+    sample.exact = wanted == 0;
+    if (wanted > 0) {
+      const Ensemble ensemble = grid_.ensemble(sample.ensemble);
+      const auto problem = problems_.at(grid_.site_of(sample.ensemble));
+      std::unique_ptr<Simulator> simulator;
+      const KeepGoing in_time = for_half_the_time_left();
+      // A run does this once for many ensembles.
+      cost = seconds_of([&] {
+               simulator = problem->model->simulator(ensemble.site);
+               simulator->feasible(ensemble, in_time);
+             }) /
+             grid_.etas;
+      do {
+        if (!run_block(*simulator, ensemble, sample, tally)) break;
+      } while (!sample.exact && sample.block_seconds < allowance_.seconds / 500);
+      const Count paths =
+          tally.totals.paths > 0 ? expected_paths(grid_, sample.ensemble, tally) : wanted;
+      cost += sample.block_seconds * (ensemble.deterministic() ? 1 : 1.0 * paths / sample.block);
+    }
+    // The verdicts are all there is to a sweep without paths, and cost about the same on any ball.
+    cost += seconds_of(
+        [&] { Records(grid_, Record::ensemble, sample.ensemble).append_ensemble(tally, balls_); });
+    total_cost_ += cost - std::exchange(sample.cost, cost);
+  }
+
+  bool run_block(const Simulator& simulator, const Ensemble& ensemble, Sample& sample,
+                 Tally& tally) {
+    const Count most = grid_.wanted(sample.ensemble, grid_.no_paths());
+    const Count least = ensemble.settings.rare ? paths_per_replica : simulator.lanes(ensemble);
+    const Count block = std::min(most, std::max(least, 4 * sample.block));
+    std::optional<Tally> found;
+    const double seconds =
+        seconds_of([&] { found = simulator.run(ensemble, 0, block, for_half_the_time_left()); });
+    sample.exact = !found || block == most ||
+                   (block >= usual_block && seconds >= usual_block_seconds) ||
+                   ensemble.deterministic();
+    if (!found && sample.block > 0 && seconds / block < sample.block_seconds / sample.block)
+      return false;
+    sample.block = block;
+    sample.block_seconds = seconds;
+    sample.cut_short = !found;
+    if (found) tally = *found;
+    return found.has_value();
+  }
+
+  const Grid& grid_;
+  Problems& problems_;
+  std::vector<Enclosure> balls_;
+  Allowance allowance_;
+  std::vector<Sample> samples_;
+  std::vector<Count> rough_;  ///< The samples that were not exact at first.
+  double total_cost_ = 0;
+};
 
 }  // namespace
 
@@ -78,24 +214,20 @@ double Pilot::ensemble_seconds(const GridSize& size) const {
 Pilot run_pilot(const Grid& grid, double seconds) {
   Pilot pilot;
   Problems problems(grid.spec());
-  std::vector<Enclosure> balls;
-  pilot.balls = sample_costs(grid.balls(), processor_seconds() + seconds / 4, [&](Count ball) {
-    const double start = processor_seconds();
-    balls.assign(
-        grid.radii,
-        enclose(*problems.at(ball / grid.radii)->model->landscape(grid.site(ball / grid.radii)),
-                grid.radius(ball)));
-    return processor_seconds() - start;
-  });
-  pilot.ensembles =
-      sample_costs(grid.ensembles(), processor_seconds() + seconds * 3 / 4, [&](Count ensemble) {
-        // The verdicts are all there is to a sweep without paths, and cost the same on any ball.
-        const double start = processor_seconds();
-        Records(grid, Record::ensemble, ensemble).append_ensemble(grid.no_paths(), balls);
-        const double judging = processor_seconds() - start;
-        return judging + ensemble_cost(grid, *problems.at(grid.site_of(ensemble))->model, ensemble,
-                                       seconds, pilot.cut_short);
-      });
+  Enclosure latest;
+  for (const Allowance allowance{seconds / 4}; std::ssize(pilot.balls) < grid.balls() &&
+                                               allowance.permits_more(pilot.balls, grid.balls());) {
+    const Count ball = spread_position(std::ssize(pilot.balls), grid.sites, grid.radii);
+    const auto problem = problems.at(ball / grid.radii);
+    std::unique_ptr<Landscape> landscape;
+    const double shared =
+        seconds_of([&] { landscape = problem->model->landscape(grid.site(ball / grid.radii)); });
+    pilot.balls.push_back(shared / grid.radii + seconds_of([&] {
+                            latest = enclose(*landscape, grid.radius(ball));
+                            Records(grid, Record::ball, ball).append_ball(latest);
+                          }));
+  }
+  EnsemblePilot(grid, problems, latest, seconds * 3 / 4).run(pilot);
   return pilot;
 }
 

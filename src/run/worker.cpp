@@ -69,7 +69,9 @@ bool Worker::complete(Count ensemble, Tally& tally, const Task& task, Effort& ef
   const GridSettings& axes = grid_.spec().grid;
   const Count network = grid_.site_of(ensemble) / std::ssize(axes.gamma) / std::ssize(axes.N);
   if (std::exchange(network_, network) != network) costliest_path_.reset();
-  Count block = first_block(task);
+  // Without noise, one path stands for a block of any size.
+  const bool one_path = grid_.ensemble(ensemble).deterministic();
+  Count block = one_path ? grid_.spec().paths.count : first_block(task);
   effort.paths = 0;
   effort.path_seconds = 0;
   while (const Count missing = grid_.wanted(ensemble, tally) - tally.totals.paths) {
@@ -78,6 +80,7 @@ bool Worker::complete(Count ensemble, Tally& tally, const Task& task, Effort& ef
     if (effort.paths > 0 && too_long) return false;
     if (!add_paths(ensemble, tally.totals.paths, std::min(block, missing), tally, effort))
       return false;
+    if (one_path) continue;
     const double cost = effort.path_seconds / effort.paths;
     costliest_path_ = std::max(costliest_path_.value_or(0), cost);
     block = block_size(task.seconds, cost);

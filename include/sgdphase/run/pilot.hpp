@@ -17,7 +17,8 @@ struct Pilot {
   double seconds(const GridSize& size) const { return ball_seconds(size) + ensemble_seconds(size); }
 };
 
-/// Times some of the sweep's own work, for about `seconds`.
+/// Times some of the sweep's own work, for about `seconds`. If the sweep is far longer than that,
+/// and the estimate still rough, it goes on for up to six times as long.
 Pilot run_pilot(const Grid& grid, double seconds);
 
 }  // namespace sgdphase
