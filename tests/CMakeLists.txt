@@ -14,3 +14,4 @@ foreach(layer numeric simd problem theory kernel ensemble models config grid run
     add_test(NAME ${layer} COMMAND test_${layer})
   endif()
 endforeach()
+add_subdirectory(sanitize)

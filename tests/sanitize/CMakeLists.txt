@@ -1,0 +1,41 @@
+# Two more programs from the same objects, in which only the risky parts are compiled again.
+function(sanitized_program name sanitizers)
+  add_executable(${name} $<TARGET_OBJECTS:sgdphase> ${ARGN})
+  add_dependencies(${name} sgdphase)
+  target_link_libraries(${name} PRIVATE sgdphase_cluster)
+  target_compile_options(${name} PRIVATE -O0 -g1 -fsanitize=${sanitizers})
+  target_link_options(${name} PRIVATE -fsanitize=${sanitizers})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()
+
+# What the two threads of a rank share.
+set(src ${PROJECT_SOURCE_DIR}/src)
+sanitized_program(sgdphase_threads thread ${src}/cluster/dispatch.cpp ${src}/cluster/signals.cpp
+                  ${src}/run/worker.cpp ${src}/run/engine.cpp ${src}/grid/records.cpp)
+
+# The kernels. They have a folder of their own, where their program looks for them.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib/sgdphase)
+sanitized_program(sgdphase_kernels address,undefined)
+foreach(model linear tanh)
+  foreach(isa avx512 avx2 baseline neon)
+    if(NOT TARGET ${model}_${isa})
+      continue()
+    endif()
+    set(module sanitized_${model}_${isa})
+    get_target_property(sources ${model}_${isa} SOURCES)
+    cmake_path(ABSOLUTE_PATH sources BASE_DIRECTORY ${src})
+    add_library(${module} MODULE ${sources})
+    set_target_properties(${module} PROPERTIES PREFIX "" OUTPUT_NAME ${model}.${isa} SUFFIX .so
+                          CXX_VISIBILITY_PRESET hidden)
+    target_link_libraries(${module} PRIVATE sgdphase::simd sgdphase::models)
+    target_compile_options(${module} PRIVATE $<TARGET_PROPERTY:${model}_${isa},COMPILE_OPTIONS>
+                           -O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_definitions(${module} PRIVATE _GLIBCXX_ASSERTIONS)
+    if(isa MATCHES "avx")  # Built on request.
+      set_target_properties(${module} PROPERTIES EXCLUDE_FROM_ALL ON)
+    endif()
+  endforeach()
+endforeach()
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/lib/sgdphase/tanh.so ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tanh.so SYMBOLIC)
