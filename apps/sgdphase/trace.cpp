@@ -76,6 +76,12 @@ int execute_trace(const Invocation& invocation) {
 
   const Grid grid = survey_alone(spec);
   const auto problem = Problems(spec).at(0);
+  const Count weights = std::ssize(problem->model->start(grid.site(0)).weights);
+  if (weights * std::ssize(indices) > most_table_numbers) {
+    throw InputError(fmt::format(
+        "--select: the final weights of {} paths are more than {} numbers. Select at most {} paths",
+        indices.size(), most_table_numbers, most_table_numbers / weights));
+  }
   create_product(output, {"trace", spec, std::string(instruction_set())}, [&](hdf5::File& file) {
     print_notes(spec.notes);
     write_trace(file, replay(*problem->model, grid, indices, epsilon));
