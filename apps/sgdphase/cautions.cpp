@@ -6,6 +6,7 @@
 #include "sgdphase/grid/boundary.hpp"
 #include "sgdphase/grid/cell.hpp"
 #include "sgdphase/grid/grid.hpp"
+#include "sgdphase/store/product_file.hpp"
 
 namespace sgdphase {
 namespace {
@@ -56,7 +57,7 @@ std::vector<std::string> cautions(const ResultReader& results) {
   const auto say = [&](Count count, const std::string& text) {
     if (count > 0) lines.push_back(fmt::format(fmt::runtime(text), count));
   };
-  const bool wants_paths = results.file().text("sweep").find("\ncount = 0\n") == std::string::npos;
+  const bool wants_paths = stored_keys(results.file().text("sweep"))["paths.count"] != "0";
   say(wants_paths ? occurrences(results, "n_paths", 0) : 0,
       "Note: in {} ensembles grid.eta is too small for SGD to converge within its budget. They are "
       "not run, and show as not_simulated unless guaranteed; paths.budget raises the budget");

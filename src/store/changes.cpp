@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
 #include <unordered_map>
 
 #include "sgdphase/config/effects.hpp"
-#include "sgdphase/config/ini.hpp"
 #include "sgdphase/config/text.hpp"
 #include "sgdphase/config/values.hpp"
 #include "sgdphase/store/product_file.hpp"
@@ -17,12 +15,8 @@ namespace {
 
 /// A key that the text lacks is at its default: it may be newer than the file.
 KeyTexts keys_in(const std::string& sweep, const std::vector<Key>& keys) {
-  KeyTexts texts;
-  for (const Key& key : keys) texts[key.name] = key.fallback;
-  std::istringstream text(sweep);
-  for (const IniEntry& entry : ini_entries(text, "the stored sweep")) {
-    texts[entry.key] = unquoted(entry.value);
-  }
+  KeyTexts texts = stored_keys(sweep);
+  for (const Key& key : keys) texts.try_emplace(key.name, key.fallback);
   return texts;
 }
 

@@ -10,7 +10,8 @@
 #include <sstream>
 #include <system_error>
 
-#include "sgdphase/problem/input_error.hpp"
+#include "sgdphase/config/ini.hpp"
+#include "sgdphase/config/text.hpp"
 #include "sgdphase/problem/revisions.hpp"
 
 namespace sgdphase {
@@ -60,6 +61,15 @@ std::string program_version() { return SGDPHASE_VERSION; }
 
 bool has_current_numerics(const hdf5::File& file) {
   return file.has_attribute("numerics") && file.numbers("numerics").at(0) == numerics_revision;
+}
+
+KeyTexts stored_keys(const std::string& sweep) {
+  KeyTexts texts;
+  std::istringstream text(sweep);
+  for (const IniEntry& entry : ini_entries(text, "the stored sweep")) {
+    texts[entry.key] = unquoted(entry.value);
+  }
+  return texts;
 }
 
 std::vector<std::string> words_of(const std::string& text) {

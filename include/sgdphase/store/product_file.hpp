@@ -15,6 +15,9 @@ std::string program_version();
 /// Whether this program computes its numbers in the same way as the one that wrote the file.
 bool has_current_numerics(const hdf5::File& file);
 
+/// The keys in the text of a stored sweep.
+KeyTexts stored_keys(const std::string& sweep);
+
 /// The words of an attribute that lists some.
 std::vector<std::string> words_of(const std::string& text);
 
