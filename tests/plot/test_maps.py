@@ -101,7 +101,8 @@ def test_a_diagram_says_when_the_conditions_fail_everywhere(file_of, ax):
     sgdphase.plot_diagram(result.sel(N=0.5), ax)
     assert [text.get_text() for text in ax.texts] == [proofs.FAILS_EVERYWHERE]
     assert not {proof.label for proof in proofs.PROOFS} & set(legend(ax))
-    assert not sgdphase.figure(result.sel(r=0.5)).axes[0].texts
+    assert "conditions fail everywhere" in sgdphase.figure(result.sel(N=0.5)).get_suptitle()
+    assert "fail" not in sgdphase.figure(result.sel(r=0.5)).get_suptitle()
 
 
 @pytest.mark.parametrize(

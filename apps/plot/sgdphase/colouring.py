@@ -82,9 +82,12 @@ def colouring(results: Sequence[xr.Dataset], name: str) -> Colouring:
     if present := {value: meanings[value] for value in sorted(meanings) if value in values}:
         return _categories(name, label, present)
     finite = values[np.isfinite(values)]
-    norm = _norm(finite if finite.size else np.array([0.0, 1.0]))
+    is_loss = name.startswith("final_loss")
+    norm = _norm(finite if finite.size else np.array([0.0, 1.0]), 10 if is_loss else 100)
     below, above = bool(np.any(values < norm.vmin)), bool(np.any(values > norm.vmax))
     colours = VALUE_COLOURS.with_extremes(under="black", over="#fffbe0")
+    if is_loss:  # Pale where training went well, as in the diagram of outcomes.
+        colours = SHARE_COLOURS.reversed().with_extremes(under="white", over="black")
     if below:
         return Colouring(name, label, colours, norm, extend="both" if above else "min")
     return Colouring(name, label, colours, norm, extend="max" if above else "neither")
@@ -97,12 +100,13 @@ def _categories(name: str, label: str, meanings: dict[int, str]) -> Colouring:
     return Colouring(name, label, colours, BoundaryNorm(boundaries, len(names)), names)
 
 
-def _norm(finite: Array) -> Normalize:
+def _norm(finite: Array, widest_linear: float) -> Normalize:
+    """Logarithmic if the sizes differ by a factor of `widest_linear` or more."""
     low, high = finite.min(), finite.max()
     sizes = np.abs(finite[finite != 0])
     if low == high:
         return Normalize(low - abs(low) / 2, high + (abs(high) / 2 or 1))
-    if sizes.max() < 100 * sizes.min():
+    if sizes.max() < widest_linear * sizes.min():
         return Normalize(low, high)
     if low >= 0:
         return LogNorm(max(sizes.min(), high * 10.0**-MAX_DECADES), high)

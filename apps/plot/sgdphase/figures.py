@@ -198,7 +198,8 @@ def _sweep_figure(
             maps.draw_boundary_line(ax, first.result, "eta_critical", x, y, "white", **look)
     if draw.func in (curves.plot_variable, curves.plot_exit, plot_boundary):
         _share_y_limits(axes)
-    text.apply(fig, axes, shared + caption.slice_shown(view))
+    note = layout.take_common_note(axes) if text.title is None else []
+    text.apply(fig, axes, shared + caption.slice_shown(view) + note)
     layout.keep_outer_labels(fig, axes, columns)
     layout.add_legend(fig, axes)
     return fig

@@ -90,6 +90,16 @@ def set_panel_titles(
     _grow(fig, LINE_HEIGHT * extra_lines * math.ceil(len(axes) / columns))
 
 
+def take_common_note(axes: Sequence[Axes]) -> list[str]:
+    """Removes a note that every panel has, for the title, where it covers nothing."""
+    notes = [text for ax in axes for text in ax.texts if text.get_gid() == "note"]
+    if len(notes) < len(axes) or len({note.get_text() for note in notes}) > 1:
+        return []
+    for note in notes:
+        note.remove()
+    return [notes[0].get_text().replace("\n", " ")]
+
+
 def keep_outer_labels(fig: Figure, drawn: Sequence[Axes], columns: int) -> None:
     same_x = len({(ax.get_xlim(), ax.get_xscale()) for ax in drawn}) == 1
     same_y = len({(ax.get_ylim(), ax.get_yscale()) for ax in drawn}) == 1

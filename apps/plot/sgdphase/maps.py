@@ -35,8 +35,8 @@ FAINTEST_SHARE = 0.1  # An outcome with less than this in every cell tints none 
 DIVERGED = regions.Region(
     "most paths diverge",
     lambda result: read(result, "share_diverged") > 0.5,
-    "none",
-    "",
+    "#c98a9c",
+    "xxx",
     fill=OUTCOME_COLOURS["diverges"],
 )
 

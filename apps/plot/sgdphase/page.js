@@ -50,8 +50,11 @@ function shade(value, limits) {
 
 async function showSweep(sweep) {
   const { axes, variables, proofs, boundaries } = sweep;
-  const ofProofs = proofs.flatMap(({ cells, low, high }) => [cells, low, high]);
-  const fields = [...Object.values(variables), ...ofProofs, ...boundaries];
+  const fields = [
+    ...Object.values(variables),
+    ...proofs.flatMap(({ cells, low, high }) => [cells, low, high]),
+    ...boundaries.flatMap(({ value, low, high }) => [value, low, high]),
+  ];
   await Promise.all(fields.map(async (field) => (field.values = await unpack(field.packed))));
 
   const shown = { ...sweep.start };
@@ -114,11 +117,18 @@ async function showSweep(sweep) {
         ...bar,
       };
     });
-    const mode = ordered ? "lines+markers" : "markers";
-    return [
-      ...bars,
-      ...boundaries.map((line) => ({ [side]: centres, [up]: along(line), mode, ...look(line) })),
-    ];
+    const lines = boundaries.map((line) => {
+      const places = along(line.value);
+      const to = (limit) => along(limit).map((place, i) => Math.abs(place - places[i]));
+      return {
+        [side]: centres,
+        [up]: places,
+        [`error_${up}`]: { array: to(line.high), arrayminus: to(line.low), width: 0, thickness: 1 },
+        mode: ordered ? "lines+markers" : "markers",
+        ...look(line),
+      };
+    });
+    return [...bars, ...lines];
   }
 
   const plot = newPlot();

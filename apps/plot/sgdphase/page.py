@@ -173,7 +173,9 @@ def _boundary_content(result: xr.Dataset, name: str) -> dict[str, Any]:
         "name": plain(look["label"]),
         "colour": look["color"],
         "symbol": _SYMBOLS[look["marker"]],
-        **_field(_eta_places(result, name)),
+        "value": _field(_eta_places(result, name)),
+        "low": _field(_eta_places(result, f"{name}_lower").fillna(0)),
+        "high": _field(_eta_places(result, f"{name}_upper")),
     }
 
 
