@@ -57,9 +57,11 @@ class TableLoss {
       const double f = at(lanes.weights, layout, lane), steps = lane_of(s.steps, lane);
       // After a false alarm, wait the longer the farther off the loss was.
       const double gap = std::log(f / std::max(lane_of(s.stop.min_loss, lane), tiny));
+      double wait = steps / 512 * std::clamp(2 * gap, 1.0, 8.0);
+      // With momentum the loss swings, and may be within the tolerance for a step or two only.
+      if (lanes.stepping.momentum > 0) wait = std::min(wait, period_ / 16);
       set_lane(loss, lane, f);
-      set_lane(s.schedule.earliest, lane,
-               steps + std::max(1.0, steps / 512 * std::clamp(2 * gap, 1.0, 8.0)));
+      set_lane(s.schedule.earliest, lane, steps + std::max(1.0, wait));
       set_lane(s.schedule.latest, lane, steps + std::max(period_, std::floor(steps / 16)));
     }
     return loss;
