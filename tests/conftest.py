@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -78,3 +79,26 @@ def run_sweep(sgdphase, tmp_path):
         return xr.load_dataset(output)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def user_project(root, program, tmp_path_factory):
+    """A built copy of jobs/phase_retrieval, with a faulty model for the baseline set only."""
+    folder = tmp_path_factory.mktemp("user") / "my model"
+    prefix = program.parent.parent
+    if (prefix / "cmake_install.cmake").exists():
+        build, prefix = prefix, folder.parent / "prefix"
+        subprocess.run(["cmake", "--install", build, "--prefix", prefix], check=True)
+    shutil.copytree(root / "jobs/phase_retrieval", folder, ignore=shutil.ignore_patterns("build"))
+    shutil.copy(root / "tests/models/faulty_loss.hpp", folder)
+    (folder / "faulty.ini").write_text((folder / "sweep.ini").read_text().replace("damping", "#"))
+    with (folder / "CMakeLists.txt").open("a") as script:
+        script.write(
+            "sgdphase_add_model(faulty HEADER faulty_loss.hpp TYPE FaultyLoss)\n"
+            "if(TARGET faulty_avx2)\n"
+            "  set_target_properties(faulty_avx2 faulty_avx512 PROPERTIES EXCLUDE_FROM_ALL ON)\n"
+            "endif()\n"
+        )
+    for words in (["-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}"], ["--build", "build", "-j2"]):
+        subprocess.run(["cmake", *words], cwd=folder, check=True)
+    return folder

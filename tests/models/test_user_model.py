@@ -13,43 +13,20 @@ import xarray as xr
 SMALL = ("--grid.eta", "1e-4, 3e-4", "--grid.N", "0.75, 2.5", "--paths.count", 32)
 
 
-@pytest.fixture(scope="module")
-def project(root, program, tmp_path_factory):
-    """A built copy of the example, with a faulty model beside it for the baseline set only."""
-    folder = tmp_path_factory.mktemp("user") / "my model"
-    prefix = program.parent.parent
-    if (prefix / "cmake_install.cmake").exists():
-        build, prefix = prefix, folder.parent / "prefix"
-        subprocess.run(["cmake", "--install", build, "--prefix", prefix], check=True)
-    shutil.copytree(root / "jobs/phase_retrieval", folder, ignore=shutil.ignore_patterns("build"))
-    shutil.copy(root / "tests/models/faulty_loss.hpp", folder)
-    (folder / "faulty.ini").write_text((folder / "sweep.ini").read_text().replace("damping", "#"))
-    with (folder / "CMakeLists.txt").open("a") as script:
-        script.write(
-            "sgdphase_add_model(faulty HEADER faulty_loss.hpp TYPE FaultyLoss)\n"
-            "if(TARGET faulty_avx2)\n"
-            "  set_target_properties(faulty_avx2 faulty_avx512 PROPERTIES EXCLUDE_FROM_ALL ON)\n"
-            "endif()\n"
-        )
-    for words in (["-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}"], ["--build", "build", "-j2"]):
-        subprocess.run(["cmake", *words], cwd=folder, check=True)
-    return folder
-
-
-def baseline_only(project):
-    several = any(project.glob("build/*.baseline.so"))
+def baseline_only(user_project):
+    several = any(user_project.glob("build/*.baseline.so"))
     return os.environ | ({"SGDPHASE_ISA": "baseline"} if several else {})
 
 
-def test_the_example_conforms(sgdphase, project):
-    assert sgdphase("verify", project / "sweep.ini").stdout.count(" ok") == 6
+def test_the_example_conforms(sgdphase, user_project):
+    assert sgdphase("verify", user_project / "sweep.ini").stdout.count(" ok") == 6
 
 
-def test_the_example_gives_paths_attained_values_and_a_figure(run_sweep, root, project):
-    result = run_sweep(project / "sweep.ini", *SMALL, ranks=2)
-    xr.testing.assert_equal(result, run_sweep(project / "sweep.ini", *SMALL))
+def test_the_example_gives_paths_attained_values_and_a_figure(run_sweep, root, user_project):
+    result = run_sweep(user_project / "sweep.ini", *SMALL, ranks=2)
+    xr.testing.assert_equal(result, run_sweep(user_project / "sweep.ini", *SMALL))
 
-    table = np.loadtxt(project / "intensities.csv", delimiter=",", skiprows=1)
+    table = np.loadtxt(user_project / "intensities.csv", delimiter=",", skiprows=1)
     X, y = table[:, :3], table[:, 3]
     amplitudes = X @ [0.75, 0.5, 0.5]
     f0 = np.mean((amplitudes**2 - y) ** 2)
@@ -62,16 +39,16 @@ def test_the_example_gives_paths_attained_values_and_a_figure(run_sweep, root, p
     assert (result.A_min_lower == 0).all()
     assert (result.theorem4 != 1).all()
 
-    figure = project / "figure.png"
+    figure = user_project / "figure.png"
     plot = [sys.executable, "-m", "sgdphase", result.encoding["source"], "-o", figure]
     subprocess.run(plot, cwd=root / "apps/plot", check=True)
     assert figure.read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_example_s_own_parameter_is_an_axis(sgdphase, run_sweep, project):
-    sweep = project / "sweep.ini"
+def test_the_example_s_own_parameter_is_an_axis(sgdphase, run_sweep, user_project):
+    sweep = user_project / "sweep.ini"
     result = run_sweep(sweep, *SMALL, "--model.damping=0, 2")
-    table = np.loadtxt(project / "intensities.csv", delimiter=",", skiprows=1)
+    table = np.loadtxt(user_project / "intensities.csv", delimiter=",", skiprows=1)
     X, y = table[:, :3], table[:, 3]
     f0 = np.mean(((X @ [0.75, 0.5, 0.5]) ** 2 - y) ** 2 / (1 + y) ** 2)
     assert result.f0.sel(model_damping=2, N=0.75).item() == pytest.approx(f0, rel=1e-12)
@@ -88,12 +65,12 @@ def test_the_example_s_own_parameter_is_an_axis(sgdphase, run_sweep, project):
         assert cause in sgdphase("plan", sweep, f"--model.{option}", status=2).stderr
 
 
-def test_a_model_of_another_interface_is_refused(sgdphase, project, tmp_path):
+def test_a_model_of_another_interface_is_refused(sgdphase, user_project, tmp_path):
     for source in ("int sgdphase_model;", "int sgdphase_keys; int sgdphase_revision() {return 1;}"):
         compiler = ["cc", "-shared", "-fPIC", "-xc", "-o", tmp_path / "old.so", "-"]
         subprocess.run(compiler, input=source, text=True, check=True)
         refusal = sgdphase(
-            "plan", project / "sweep.ini", "--model.kind", tmp_path / "old", status=2
+            "plan", user_project / "sweep.ini", "--model.kind", tmp_path / "old", status=2
         )
         assert "Build it again" in refusal.stderr
 
@@ -102,42 +79,50 @@ def test_a_model_of_another_interface_is_refused(sgdphase, project, tmp_path):
     ("depth", "failed"),
     [(2, None), (3, "gradient"), (4, "lanes"), (5, "sde noise"), (6, "bounds")],
 )
-def test_verify_names_a_fault(sgdphase, project, depth, failed):
+def test_verify_names_a_fault(sgdphase, user_project, depth, failed):
     report = sgdphase(
-        *("verify", project / "faulty.ini", "--model.kind", project / "build/faulty.so"),
+        *("verify", user_project / "faulty.ini", "--model.kind", user_project / "build/faulty.so"),
         *("--grid.depth", depth),
         status=1 if failed else 0,
-        env=baseline_only(project),
+        env=baseline_only(user_project),
     ).stdout
     first_failure = re.search(r"^ +(.*?) +error.*FAILED", report, re.MULTILINE)
     assert (first_failure and first_failure[1]) == failed
 
 
-def test_a_changed_model_does_not_resume_old_results(sgdphase, project, tmp_path):
-    shutil.copytree(project / "build", tmp_path / "build")
+def test_a_changed_model_does_not_resume_old_results(sgdphase, user_project, tmp_path):
+    shutil.copytree(user_project / "build", tmp_path / "build")
     model = tmp_path / "build/phase_retrieval.so"
-    run = ("run", project / "sweep.ini", *SMALL, "--model.kind", model, "-o", tmp_path / "out.h5")
+    run = (
+        "run",
+        user_project / "sweep.ini",
+        *SMALL,
+        "--model.kind",
+        model,
+        "-o",
+        tmp_path / "out.h5",
+    )
     sgdphase(*run)
     with next(model.parent.glob("phase_retrieval.*.so")).open("ab") as kernel:
         kernel.write(b"changed")
     assert "model.kind" in sgdphase(*run, status=2).stderr
 
 
-def test_the_example_without_a_table_is_refused(sgdphase, project, tmp_path):
+def test_the_example_without_a_table_is_refused(sgdphase, user_project, tmp_path):
     sweep = tmp_path / "sweep.ini"
     sweep.write_text("[grid]\neta = 0.1\nr = 1\nN = 1\ngamma = 1\ndepth = 2\n")
-    run = ("run", sweep, "--model.kind", project / "build/phase_retrieval")
+    run = ("run", sweep, "--model.kind", user_project / "build/phase_retrieval")
     assert "data.file" in sgdphase(*run, "-o", tmp_path / "out.h5", status=2).stderr
 
 
 @pytest.mark.parametrize("ranks", [None, 2])
-def test_a_run_stops_inside_a_model_that_never_returns(sgdphase, project, tmp_path, ranks):
+def test_a_run_stops_inside_a_model_that_never_returns(sgdphase, user_project, tmp_path, ranks):
     output = tmp_path / "out.h5"
     run = ("run", "faulty.ini", "-o", output, "--model.kind=build/faulty", "--paths.count=0")
-    environment = baseline_only(project)
+    environment = baseline_only(user_project)
 
     def stopped(*keys):
-        process = sgdphase(*run, *keys, ranks=ranks, status=75, cwd=project, env=environment)
+        process = sgdphase(*run, *keys, ranks=ranks, status=75, cwd=user_project, env=environment)
         return process.stderr
 
     assert "before any work" in stopped("--grid.depth=7", "--time-limit=0.01")
@@ -149,8 +134,10 @@ def test_a_run_stops_inside_a_model_that_never_returns(sgdphase, project, tmp_pa
     assert not done.sel(depth=8).any()
 
 
-def test_a_signal_to_an_idle_worker_stops_the_master(sgdphase, program, project, tmp_path):
+def test_a_signal_to_an_idle_worker_stops_the_master(sgdphase, program, user_project, tmp_path):
     run = ["run", "faulty.ini", "-o", tmp_path / "out.h5", "--model.kind=build/faulty"]
     run += ["--grid.depth=8", "--grid.N=1", "--grid.r=0.1"]  # One endless ball, the master's.
     worker = ["-n", 1, "timeout", "--foreground", "--preserve-status", "-sUSR1", 2, program, *run]
-    sgdphase(*run, ":", *worker, ranks=1, status=75, cwd=project, env=baseline_only(project))
+    sgdphase(
+        *run, ":", *worker, ranks=1, status=75, cwd=user_project, env=baseline_only(user_project)
+    )
