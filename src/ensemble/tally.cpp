@@ -50,7 +50,9 @@ void for_each_part(A& a, B& b, Visit visit) {
 
 // Counts and sums are stored as they lie in memory.
 
-std::size_t word_count(const auto& part) { return sizeof(part) / sizeof(std::int64_t); }
+constexpr std::size_t word_bytes = sizeof(std::int64_t);
+
+std::size_t word_count(const auto& part) { return sizeof(part) / word_bytes; }
 std::size_t word_count(const QuantileSketch& sketch) { return sketch.word_count(); }
 
 void write(const auto& part, std::span<std::int64_t> words) {

@@ -116,7 +116,7 @@ TEST_CASE("a drawn table has the moments of its law, and depends only on its see
     const Eigen::Map<const RowMatrix> X(table.inputs.data(), table.samples(), 3);
     const RowMatrix U = X * Eigen::Vector3d(0.5, 1, 2).asDiagonal();
     CHECK(U.colwise().mean().norm() < 0.02);
-    CHECK((second_moment(U) - Matrix::Identity(3, 3)).norm() < 0.04);
+    CHECK((U.transpose() * U / U.rows() - Matrix::Identity(3, 3)).norm() < 0.04);
     // E‖U‖⁴ = Tr noise(I) + d.
     const double fourth = InputLaw(given.data).noise(Matrix::Identity(3, 3)).trace() + 3;
     CHECK(U.rowwise().squaredNorm().cwiseAbs2().mean() == doctest::Approx(fourth).epsilon(0.03));
