@@ -24,7 +24,7 @@ inline Constants tighter(const Constants& x, const Constants& y) {
           std::fmin(x.h_max, y.h_max)};
 }
 
-/// The constants of Theorem D2, each rounded to its safe side. T⁰ is the kernel at w0.
+/// The constants of Theorem D2, with their margins. T⁰ may be slightly raised, as D2 allows.
 struct KernelBounds {
   double change = not_a_number;         ///< e
   double least = not_a_number;          ///< t₋

@@ -84,7 +84,8 @@ StartBounds::StartBounds(const LinearTask& task, std::span<const double> w0,
   const double raised = frame_.slack * frame_.tau.minCoeff() / 4 * frame_.unit / lambda_;
   singular_values_ = {std::sqrt(std::max(theta.minCoeff() - rounding, 0.0) + raised),
                       std::sqrt(theta.maxCoeff() + rounding)};
-  second_moment_ = symmetric_eigenvalues(T + task.law.noise(T)).maxCoeff() / frame_.unit;
+  const Matrix raised_T = power_of_kernel(frame_, 1);
+  second_moment_ = symmetric_eigenvalues(raised_T + task.law.noise(raised_T)).maxCoeff();
   if (depth_ <= deepest_expansion) first_order_ = first_order(task, w0);
 }
 
@@ -229,6 +230,7 @@ CurvatureBounds StartBounds::curvature(double r) const {
           2 * kernel + 2 * pull(change, r + change.detour) * products_.second_derivative(r)};
 }
 
+// These are D2's constants for the raised kernel, which whitens as well as T⁰ does (P11).
 KernelBounds StartBounds::kernel(double r) const {
   const Vector z0 = frame_.y0.cwiseQuotient(frame_.tau.cwiseSqrt());
   return {
