@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-EXAMPLE = Path(__file__).parents[2] / "jobs/example.ini"
+LINEAR_SWEEP = Path(__file__).with_name("linear_sweep.ini")
 # Θ is 10⁶ and hardly changes, so gradient flow travels 0.001 and η Θ = eta / 2.
 LAZY = """
 [grid]
@@ -102,7 +102,7 @@ def coverage() -> None:
 
 def precision() -> None:
     fixed = 9701  # The least count whose Clopper-Pearson limits are always that narrow.
-    found = run("paths.count=1e5 paths.precision=0.01", EXAMPLE.read_text())
+    found = run("paths.count=1e5 paths.precision=0.01", LINEAR_SWEEP.read_text())
     half_width = float((found.exit_upper - found.exit_lower).max()) / 2
     paths = float(found.n_paths.mean()) / fixed
     steps = float(found.n_steps.sum() / (found.n_steps / found.n_paths * fixed).sum())

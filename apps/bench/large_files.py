@@ -3,13 +3,12 @@
 Usage: large_files.py SGDPHASE, with the package of apps/plot installed
 """
 
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from usage import call
 
 SWEEP = """
 [grid]
@@ -32,15 +31,7 @@ MILLION_CELLS = [
 
 
 def cpu_seconds(*command: str | Path, status: int = 0) -> float:
-    def spent() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = spent()
-    process = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    if process.returncode != status:
-        sys.exit(process.stderr)
-    return spent() - before
+    return call(*command, status=status).seconds
 
 
 def write_table(path: Path, digits: int) -> None:

@@ -4,11 +4,11 @@ Further arguments choose sweeps by name. All ten take about three minutes.
 """
 
 import json
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from usage import call
 
 BASE = (
     "[grid]\neta = log(1e-3, 1, 7)\neta_unit = sharpness\nr = 0.25\nN = 4\ngamma = 0.25\ndepth = 3"
@@ -35,25 +35,18 @@ SWEEPS = {
 }
 
 
-def call(*words: str | Path) -> tuple[str, float]:
-    """The output and the processor time."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    output = subprocess.run(words, capture_output=True, text=True, check=True).stdout
-    return output, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
 def main(program: str, *names: str) -> None:
     for name in names or SWEEPS:
         with tempfile.TemporaryDirectory() as folder:
             sweep = Path(folder, "sweep.ini")
             sweep.write_text(BASE)
             options = SWEEPS[name].split()
-            plan, pilot = call(program, "plan", sweep, "--json", *options)
-            predicted = json.loads(plan)["core_seconds"]
-            taken = call(program, "run", sweep, "-o", Path(folder, "out.h5"), *options)[1]
+            plan = call(program, "plan", sweep, "--json", *options)
+            predicted = json.loads(plan.output)["core_seconds"]
+            taken = call(program, "run", sweep, "-o", Path(folder, "out.h5"), *options).seconds
         print(
-            f"{name:13} {predicted:6.1f} s predicted in {pilot:4.1f} s, {taken:6.1f} s taken: "
-            f"{predicted / taken:.2f}",
+            f"{name:13} {predicted:6.1f} s predicted in {plan.seconds:4.1f} s, "
+            f"{taken:6.1f} s taken: {predicted / taken:.2f}",
             flush=True,
         )
 

@@ -61,16 +61,17 @@ void report_steps(const StepCase& task, double peak) {
   ensemble.eta = 0.2 / (shape.dim * model->start(ensemble.site).sharpness);
   const auto simulator = model->simulator(ensemble.site);
   const Speed trapezoid = measure_speed(*simulator, ensemble);
-  ensemble.settings.scheme = Scheme::euler;
-  const Speed euler = measure_speed(*simulator, ensemble);
   ensemble.settings.dynamics = Dynamics::sgd;
   const Speed sgd = measure_speed(*simulator, ensemble);
-  // For each weight an Euler step makes three multiply-adds, and one in twelve makes three more.
-  const Count weights = task.init == Init::constant ? shape.dim + 2 : shape.size();
-  const double share = (3 + 3.0 / 12) * weights * euler.steps_per_second / peak;
-  fmt::print("{:<14}{:>4}{:>5}{:>4}{:>12.3g}{:>7.0f}%{:>12.3g}{:>12.3g}{:>12.3g}\n", task.name,
-             shape.dim, shape.width, shape.depth, euler.steps_per_second, 100 * share,
-             sgd.steps_per_second, trapezoid.steps_per_second, trapezoid.paths_per_second);
+  // As in speed.py: a gradient's two passes and the update, once in SGD and twice in the trapezoid.
+  const Count gradient_cost = task.init == Init::constant
+                                  ? Count{3} * shape.dim
+                                  : 3 * shape.size() - Count{shape.width} * shape.dim;
+  const double percent = 100.0 * gradient_cost / peak;
+  fmt::print("{:<14}{:>4}{:>5}{:>4}{:>12.3g}{:>7.1f}%{:>12.3g}{:>7.1f}%{:>12.3g}\n", task.name,
+             shape.dim, shape.width, shape.depth, sgd.steps_per_second,
+             percent * sgd.steps_per_second, trapezoid.steps_per_second,
+             2 * percent * trapezoid.steps_per_second, trapezoid.paths_per_second);
 }
 
 }  // namespace
@@ -80,8 +81,8 @@ int main() {
   using namespace sgdphase;
   const double peak = peak_multiply_adds();
   fmt::print("{}; the core's peak is {:.3g} multiply-adds a second\n", instruction_set(), peak);
-  fmt::print("{:<14}{:>4}{:>5}{:>4}{:>12}{:>8}{:>12}{:>12}{:>12}\n", "", "d", "q", "L", "Euler/s",
-             "of peak", "SGD/s", "default/s", "paths/s");
+  fmt::print("{:<14}{:>4}{:>5}{:>4}{:>12}{:>8}{:>12}{:>8}{:>12}\n", "", "d", "q", "L", "SGD/s",
+             "of peak", "SDE/s", "of peak", "SDE paths/s");
   for (const StepCase& task : std::initializer_list<StepCase>{
            {"small", {4, 4, 3}},
            {"medium", {16, 16, 4}},
