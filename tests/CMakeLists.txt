@@ -16,7 +16,6 @@ foreach(layer numeric simd problem theory kernel ensemble models config grid run
 endforeach()
 add_subdirectory(sanitize)
 
-
 add_executable(reference_paths audit/reference_paths.cpp)
 target_link_libraries(reference_paths PRIVATE sgdphase_simd)
 target_compile_options(reference_paths PRIVATE -march=native
