@@ -33,7 +33,7 @@ add_library(sgdphase_simd INTERFACE)
 target_link_libraries(sgdphase_simd INTERFACE sgdphase_headers)
 # Not the xsimd target, which in Debian links a library that does not exist.
 target_include_directories(sgdphase_simd SYSTEM INTERFACE ${xsimd_INCLUDE_DIRS})
-target_compile_options(sgdphase_simd INTERFACE -ffp-contract=fast -fno-math-errno -fno-strict-aliasing)
+target_compile_options(sgdphase_simd INTERFACE -ffp-contract=fast -fno-math-errno)
 add_library(sgdphase::simd ALIAS sgdphase_simd)
 add_library(sgdphase::models ALIAS sgdphase_models)
 

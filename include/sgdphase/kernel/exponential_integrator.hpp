@@ -46,35 +46,25 @@ class ExponentialIntegrator {
     }
   }
 
-  /// v ← φ v
-  void apply_phi(T* v) {
-    std::copy_n(v, dim_, once_.begin());
-    gram_.solve(0, once_.data());
-    for (int k = 0; k < dim_; ++k) v[k] = gamma * v[k] + (1 - gamma) * once_[k];
-    gram_.solve(0, v);
+  /// out = φ v, where the two may be the same.
+  void apply_phi(const T* v, T* out) {
+    gram_.solve(0, v, once_.data());
+    for (int k = 0; k < dim_; ++k) once_[k] = gamma * v[k] + (1 - gamma) * once_[k];
+    gram_.solve(0, once_.data(), out);
   }
 
   /// The increment of one implicit Euler step of the drift, of any length.
-  void drift_over(const T& time, const T* y, T* zeta) {
+  [[gnu::noinline]] void drift_over(const T& time, const T* y, T* zeta) {
     for (int k = 0; k < dim_; ++k) zeta[k] = 2.0 * time * y[k];
     gram_.factor(weights_.size() + 1, 2.0 * time);
-    gram_.solve(weights_.size() + 1, zeta);
+    gram_.solve(weights_.size() + 1, zeta, zeta);
   }
 
   /// v ← G v. Noise times G, with G² = 1/φ − x/2, gives every mode its stationary variance however
   /// long the stage is. G − 1 grows like √(x/2), which is a sum over poles t of multiples of
   /// x/(x + t); with the factor 1 − r, that sum is right to a few percent of G.
   void boost(T* v) {
-    if (weights_.empty()) return;
-    std::ranges::fill(twice_, T(0.0));
-    for (std::size_t pole = 0; pole < weights_.size(); ++pole) {
-      std::copy_n(v, dim_, once_.begin());
-      gram_.solve(pole + 1, once_.data());
-      for (int k = 0; k < dim_; ++k) twice_[k] += weights_[pole] * (v[k] - once_[k]);
-    }
-    once_ = twice_;
-    gram_.solve(0, once_.data());
-    for (int k = 0; k < dim_; ++k) v[k] += twice_[k] - once_[k];
+    if (!weights_.empty()) apply_poles(v);
   }
 
   /// v ← (1 − r²) v. The two increments of a step miss the share 1 − φ − xφ²/2 of a mode's
@@ -107,11 +97,19 @@ class ExponentialIntegrator {
   static constexpr double pole_weight =
       6 * std::numbers::ln2 / std::numbers::pi / std::numbers::sqrt2;
 
-  void resolve_twice(const T* v) {
-    std::copy_n(v, dim_, once_.begin());
-    gram_.solve(0, once_.data());
-    twice_ = once_;
-    gram_.solve(0, twice_.data());
+  [[gnu::noinline]] void resolve_twice(const T* v) {
+    gram_.solve(0, v, once_.data());
+    gram_.solve(0, once_.data(), twice_.data());
+  }
+
+  [[gnu::noinline]] void apply_poles(T* v) {
+    std::ranges::fill(twice_, T(0.0));
+    for (std::size_t pole = 0; pole < weights_.size(); ++pole) {
+      gram_.solve(pole + 1, v, once_.data());
+      for (int k = 0; k < dim_; ++k) twice_[k] += weights_[pole] * (v[k] - once_[k]);
+    }
+    gram_.solve(0, twice_.data(), once_.data());
+    for (int k = 0; k < dim_; ++k) v[k] += twice_[k] - once_[k];
   }
 
   Gram& gram_;

@@ -104,9 +104,13 @@ class LaneState {
   }
 
  private:
+  [[gnu::noinline]] static void enlarge(Buffer<T>& buffer, std::size_t size) {
+    buffer.resize(size);
+  }
+
   static T* room_in(Buffer<T>& buffer, int count) {
     const std::size_t room = CounterRng::room_for<T>(count);
-    if (buffer.size() < room) buffer.resize(room);
+    if (buffer.size() < room) enlarge(buffer, room);
     return buffer.data();
   }
 

@@ -33,7 +33,7 @@ class FactoredGram {
         block_(tall_ ? block_rows * weights : 0) {}
 
   /// Returns an upper bound on λ_max(K), given one.
-  T freeze(SamplePoint<Loss>& point, const T& /*trace*/) {
+  [[gnu::noinline]] T freeze(SamplePoint<Loss>& point, const T& /*trace*/) {
     point_ = &point;
     T* const lower = matrix_.lower();
     tall_ ? write_gauss_newton(lower) : point.pass.write_gram(lower);
@@ -48,12 +48,12 @@ class FactoredGram {
   }
 
   /// If tall, as v − cJ (I + cJᵀJ)⁻¹ Jᵀv.
-  void solve(std::size_t slot, T* v) {
-    if (!tall_) return matrix_.solve(slot, v);
+  void solve(std::size_t slot, const T* v, T* out) {
+    if (!tall_) return matrix_.solve(slot, v, out);
     point_->descend(v, -1, zero_.data(), pulled_.data());
-    matrix_.solve(slot, pulled_.data());
+    matrix_.solve(slot, pulled_.data(), pulled_.data());
     point_->apply_jacobian(pulled_.data(), pushed_.data());
-    for (int i = 0; i < rows_; ++i) v[i] -= shifts_[slot] * pushed_[i];
+    for (int i = 0; i < rows_; ++i) out[i] = v[i] - shifts_[slot] * pushed_[i];
   }
 
   void multiply(const T* v, T* out) {
@@ -65,7 +65,7 @@ class FactoredGram {
  private:
   static constexpr int block_rows = 32;
 
-  void write_gauss_newton(T* lower) {
+  [[gnu::noinline]] void write_gauss_newton(T* lower) {
     square_.assign(Count{weights_} * weights_, T(0.0));
     for (int first = 0; first < rows_; first += block_rows) {
       const int count = std::min(block_rows, rows_ - first);
@@ -111,7 +111,7 @@ class ScalarGram {
   }
 
   void factor(std::size_t /*slot*/, const T& c) { resolvent_ = 1.0 / (1.0 + c * quotient_); }
-  void solve(std::size_t /*slot*/, T* v) const { scale(resolvent_, v, v); }
+  void solve(std::size_t /*slot*/, const T* v, T* out) const { scale(resolvent_, v, out); }
   void multiply(const T* v, T* out) const { scale(quotient_, v, out); }
 
  private:

@@ -39,7 +39,7 @@ class SamplePoint {
   T distance{};
   Pass pass;
 
-  void evaluate(const T* w, SamplePoint* nearby) {
+  [[gnu::noinline]] void evaluate(const T* w, SamplePoint* nearby) {
     for (std::size_t k = 0; k < start_.size(); ++k) displacement_[k] = w[k] - start_[k];
     distance = sqrt(dot(displacement_, displacement_, start_.size()));
     const T factor = scale_ / (distance + std::sqrt(tiny));
@@ -49,11 +49,11 @@ class SamplePoint {
     });
   }
 
-  void evaluate_residual(const T* w, SamplePoint* nearby) {
+  [[gnu::noinline]] void evaluate_residual(const T* w, SamplePoint* nearby) {
     move_to(w, nearby, [](int, int) {});
   }
 
-  void descend(const T* zeta, double weight, const T* from, T* to) {
+  [[gnu::noinline]] void descend(const T* zeta, double weight, const T* from, T* to) {
     for_each_chunk([&](int first, int count) {
       for (int i = 0; i < count; ++i) coefficients_[i] = -weight * scale_ * zeta[first + i];
       pass.add_gradients(coefficients_.data(), first == 0 ? from : to, to);
@@ -61,7 +61,7 @@ class SamplePoint {
   }
 
   /// out = Jv
-  void apply_jacobian(const T* v, T* out) {
+  [[gnu::noinline]] void apply_jacobian(const T* v, T* out) {
     for_each_chunk([&](int first, int /*count*/) { pass.derivatives_along(v, out + first); });
     for (int i = 0; i < rows_; ++i) out[i] *= scale_;
   }
@@ -91,7 +91,7 @@ class SamplePoint {
     loss = dot(y, y, rows_);
   }
 
-  void run_pass(int first, int count) {
+  [[gnu::noinline]] void run_pass(int first, int count) {
     if (capacity_ < rows_) select_range(pass, first, count, selection_);
     pass.forward(w_);
     pass.backward(w_);

@@ -43,8 +43,8 @@ template <class G, class T>
 concept Gram = requires(G gram, T shift, const T* in, T* out) {
   /// Whether it is close enough to K for stages that outlast the fastest mode.
   { G::implicit } -> std::convertible_to<bool>;
-  gram.factor(0, shift);  // Prepares (I + shift · K)⁻¹ in a numbered slot,
-  gram.solve(0, out);     // and applies it in place.
+  gram.factor(0, shift);   // Prepares (I + shift · K)⁻¹ in a numbered slot,
+  gram.solve(0, in, out);  // and applies it, perhaps in place.
   gram.multiply(in, out);
 };
 

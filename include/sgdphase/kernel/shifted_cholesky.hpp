@@ -22,7 +22,7 @@ class ShiftedCholesky {
     return sqrt(sum);
   }
 
-  void factor(std::size_t slot, const T& c) {
+  [[gnu::noinline]] void factor(std::size_t slot, const T& c) {
     if (factors_.size() <= slot) factors_.resize(slot + 1, lower_);
     T* const factor = factors_[slot].data();  // Its diagonal holds 1/D.
     for (int i = 0; i < size_; ++i) {
@@ -37,10 +37,11 @@ class ShiftedCholesky {
     }
   }
 
-  /// v ← (I + cK)⁻¹ v
-  void solve(std::size_t slot, T* v) const {
+  /// v = (I + cK)⁻¹ b
+  [[gnu::noinline]] void solve(std::size_t slot, const T* b, T* v) const {
     const T* const factor = factors_[slot].data();
-    for (int i = 1; i < size_; ++i) v[i] -= dot(factor + triangle(i), v, i);
+    v[0] = b[0];
+    for (int i = 1; i < size_; ++i) v[i] = b[i] - dot(factor + triangle(i), v, i);
     for (int i = 0; i < size_; ++i) v[i] *= factor[triangle(i) + i];
     for (int i = size_ - 1; i > 0; --i) {
       const T known = v[i];
@@ -48,7 +49,7 @@ class ShiftedCholesky {
     }
   }
 
-  void multiply(const T* v, T* out) const {
+  [[gnu::noinline]] void multiply(const T* v, T* out) const {
     for (int i = 0; i < size_; ++i) {
       const T* const K = &lower_[triangle(i)];
       const T entry = v[i];

@@ -10,7 +10,7 @@ struct StepTolerances {
   // A stage that resolves the fastest mode, from the local rates.
   double decay = 0.35;     ///< E-foldings.
   double bending = 0.1;    ///< Relative change of J.
-  double variance = 0.13;  ///< Relative variance of y.
+  double variance = 0.18;  ///< Relative variance of y.
   double euler = 0.0125;   ///< Their sum. Euler's error in an exit probability is 0.4 times it.
   double caution = 2.5;    ///< How much more the noise counts while a path is near its record.
 
@@ -130,8 +130,8 @@ class StepSizeController {
   void lengthen(PathState<T>& state, const LocalRates<T>& rates, const T& tau, const T& allowed,
                 const StageErrors<T>& errors) const {
     const auto settled = errors.moved < square(tolerances.settled * state.distance);
-    const T stability = max(1.0 - rates.load * (1 / tolerances.load), T(-1.0));
-    const T growth = select(settled && stability > 0.0, T(1.0), T(tolerances.growth));
+    const T stability = 1.0 - rates.load * (1 / tolerances.load);
+    const T growth = select(settled, T(1.0), T(tolerances.growth));
     // Squares of the errors over their tolerances. The defect grows with τ², the others with τ.
     const T defect =
         max(errors.defect * (1 / square(tolerances.defect)),

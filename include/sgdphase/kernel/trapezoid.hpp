@@ -40,21 +40,21 @@ class Trapezoid {
   const Layout& layout() const { return system_.layout(); }
   Count cost() const { return 3 * system_.cost(); }
 
-  Observation<T> evaluate(LaneState<T>& lanes) {
+  [[gnu::flatten]] Observation<T> evaluate(LaneState<T>& lanes) {
     here_.evaluate(lanes.weights.data(), nullptr);
     return observe(system_, here_, 0, eta_);
   }
 
   double loss(const LaneState<T>& /*lanes*/, int lane) const { return lane_of(here_.loss, lane); }
 
-  void step(LaneState<T>& lanes) {
+  [[gnu::flatten]] void step(LaneState<T>& lanes) {
     PathState<T>& state = lanes.state;
     const LocalRates<T> rates = system_.linearise(here_, eta_, state);
     const T tau = controller_.stage_length(state, rates);
     integrator_.freeze(tau, tau * rates.decay, implicit && eta_ > 0);
     StageErrors<T> errors;
     const T* const y = correct_drift(lanes, rates, tau, errors);
-    find_drift(y, tau, errors);
+    measure_drift(y, tau, rates, errors);
 
     const typename Integrator::Mode mode(min(errors.decay, T(1.0)));
     const T spread = 2.0 * sqrt(eta_ * tau * mode.stretch);
@@ -67,7 +67,7 @@ class Trapezoid {
     draw_increment(
         system_, lanes, 0, spread, noise_factor,
         [&](const T* z, T* out) { system_.noise->draw(z, out); }, zeta_.data());
-    first_stage(lanes, errors);
+    first_stage(lanes, y, tau, errors);
     const T bridge_share = measure_jitter(state, tau, rates, errors);
     const Observation<T> seen = observe(system_, midpoint_, 1, eta_);
     if constexpr (System::predicts_turning) errors.turning = system_.turning();
@@ -81,12 +81,15 @@ class Trapezoid {
       errors.moved = Turning<T>::squared_difference(lanes.weights, middle_);
       errors.turning = turning_.measure(here_, midpoint_, zeta_.data(), errors.moved);
     }
-    const T allowed =
-        controller_.allowed_by_turning(errors.turning, errors.moved, errors.drift_moved);
-    if constexpr (implicit) {
+    const auto allowed = [&] {
+      return controller_.allowed_by_turning(errors.turning, errors.moved, errors.drift_moved);
+    };
+    const auto stable = rates.load < tolerances.load;
+    if (implicit && any(stable)) {
       find_outrun(state, rates, tau, errors);
-      controller_.lengthen(state, rates, tau, allowed, errors);
+      controller_.lengthen(state, rates, tau, allowed(), errors);
     }
+    state.controller.long_interval = select(stable, state.controller.long_interval, T(0.0));
     state.controller.decay_rate = errors.decay / tau;
     state.sharpness = rates.decay + rates.bending;
 
@@ -96,29 +99,31 @@ class Trapezoid {
       midpoint_.descend(zeta_.data(), 2, lanes.weights.data(), lanes.weights.data());
       record(lanes, seen, interval, bridge_share, rates);
     } else {
-      finish_unless_rejected(lanes, controller_.accept(state, rates, tau, allowed, errors.moved),
+      finish_unless_rejected(lanes, controller_.accept(state, rates, tau, allowed(), errors.moved),
                              seen, interval, bridge_share, rates);
     }
   }
 
  private:
-  /// drift = 2τ φ y
-  void find_drift(const T* y, const T& tau, StageErrors<T>& errors) {
-    std::copy_n(y, dim_, drift_.begin());
-    integrator_.apply_phi(drift_.data());
-    system_.gram.multiply(drift_.data(), change_.data());
-    const T energy = 2.0 * tau * max(dot(drift_, change_, dim_), T(0.0));
-    // φ has filtered the fast modes out of this Rayleigh quotient.
-    errors.decay = energy / (dot(drift_, drift_, dim_) + tiny);
+  /// The decay is K's Rayleigh quotient at y, from which φ filters any fast modes.
+  void measure_drift(const T* y, const T& tau, const LocalRates<T>& rates, StageErrors<T>& errors) {
+    const T* slow = y;
+    if (const auto stiff = tau * rates.decay > tolerances.decay; any(stiff)) {
+      integrator_.apply_phi(y, drift_.data());
+      for (int k = 0; k < dim_; ++k) drift_[k] = select(stiff, drift_[k], y[k]);
+      slow = drift_.data();
+    }
+    system_.gram.multiply(slow, change_.data());
+    const T energy = 2.0 * tau * max(dot(slow, change_, dim_), T(0.0));
+    errors.decay = energy / (dot(slow, slow, dim_) + tiny);
     errors.drift_moved = 2.0 * tau * energy;
-    for (int k = 0; k < dim_; ++k) drift_[k] *= 2.0 * tau;
   }
 
   /// Turns the noise in ζ into the whole increment, and moves to the midpoint.
-  void first_stage(LaneState<T>& lanes, StageErrors<T>& errors) {
+  void first_stage(LaneState<T>& lanes, const T* y, const T& tau, StageErrors<T>& errors) {
     integrator_.boost(zeta_.data());
-    integrator_.apply_phi(zeta_.data());
-    for (int k = 0; k < dim_; ++k) zeta_[k] += drift_[k];
+    for (int k = 0; k < dim_; ++k) zeta_[k] += 2.0 * tau * y[k];
+    integrator_.apply_phi(zeta_.data(), zeta_.data());
     system_.gram.multiply(zeta_.data(), change_.data());
     errors.moved = dot(zeta_, change_, dim_);
     system_.first_move(here_, zeta_.data(), lanes.weights.data(), middle_.data(), lanes.state);
@@ -134,7 +139,7 @@ class Trapezoid {
       errors.defect += square(defect);
       zeta_[k] += 2.0 * tau * (midpoint_.y[k] + defect);
     }
-    integrator_.apply_phi(zeta_.data());
+    integrator_.apply_phi(zeta_.data(), zeta_.data());
   }
 
   /// Returns the share of the distance's variance that the bridge should have.
@@ -179,6 +184,12 @@ class Trapezoid {
     const auto matters = x > 0.5 && variation * min(square(x) * (1.0 / 3), T(1.0)) >
                                         0.1 * tolerances.flattening * square(here_.distance);
     if (!implicit || !any(matters)) return here_.y.data();
+    apply_correction(lanes, tau, matters, errors);
+    return y_.data();
+  }
+
+  [[gnu::noinline]] void apply_correction(LaneState<T>& lanes, const T& tau,
+                                          const MaskOf<T>& matters, StageErrors<T>& errors) {
     const auto draw_signs = [&](const T* z, T* out) {
       const int count = system_.noise->normal_count();
       for (int k = 0; k < count; ++k) signs_[k] = select(z[k] < 0.0, T(-1.0), T(1.0));
@@ -195,7 +206,6 @@ class Trapezoid {
     for (std::size_t k = 0; k < w.size(); ++k) w[k] = select(matters, middle_[k], w[k]);
     midpoint_.evaluate_residual(w.data(), &here_);
     for (int k = 0; k < dim_; ++k) y_[k] = select(matters, midpoint_.y[k], here_.y[k]);
-    return y_.data();
   }
 
   void finish_unless_rejected(LaneState<T>& lanes, const MaskOf<T>& accepted,

@@ -45,8 +45,8 @@ class CounterRng {
 
   /// Standard normals in single precision, which reach 6.6 standard deviations. They begin at the
   /// index `first`, a multiple of 4.
-  [[gnu::flatten]] void normals(const Pack& path, const Pack& position, int count, Pack* out,
-                                Count first = 0) const {
+  [[gnu::noinline, gnu::flatten]] void normals(const Pack& path, const Pack& position, int count,
+                                               Pack* out, Count first = 0) const {
     // The bits wait in `out` for a second loop, because two short loops overlap better than one.
     for (int k = 0; k < count; k += 4) {
       const Register block = Pack((first + k) / 4.0).low;
@@ -61,8 +61,8 @@ class CounterRng {
   }
 
   /// The same numbers for one path, with the lanes along the index.
-  [[gnu::flatten]] void normals(double path, double position, int count, double* out,
-                                Count first = 0) const {
+  [[gnu::noinline, gnu::flatten]] void normals(double path, double position, int count, double* out,
+                                               Count first = 0) const {
     constexpr int lanes = lanes_in<Register>;
     Register block = lane_numbers() + first / 4.0;
     for (int k = 0; k < count; k += 4 * lanes, block += 1.0 * lanes) {
@@ -72,7 +72,7 @@ class CounterRng {
   }
 
   /// Standard exponentials in single precision, independent of the normals.
-  [[gnu::flatten]] Pack exponential(const Pack& path, const Pack& position) const {
+  [[gnu::noinline, gnu::flatten]] Pack exponential(const Pack& path, const Pack& position) const {
     const auto word = [&](Register a, Register b) {
       return bits(a, b, Pack(exponential_block).low)[0];
     };
@@ -87,8 +87,8 @@ class CounterRng {
 
   /// Uniform on (0, 1), independent of both. They begin at the even index `first`, and need no more
   /// room than normals.
-  [[gnu::flatten]] void uniforms(const Pack& path, const Pack& position, int count, Pack* out,
-                                 Count first = 0) const {
+  [[gnu::noinline, gnu::flatten]] void uniforms(const Pack& path, const Pack& position, int count,
+                                                Pack* out, Count first = 0) const {
     for (int k = 0; k < count; k += 2) {
       const Register block = Pack(first_uniform_block - (first + k) / 2.0).low;
       const auto low = bits(path.low, position.low, block);
@@ -96,8 +96,8 @@ class CounterRng {
       for (int j = 0; j < 2; ++j) out[k + j] = {uniform(low[j]), uniform(high[j])};
     }
   }
-  [[gnu::flatten]] void uniforms(double path, double position, int count, double* out,
-                                 Count first = 0) const {
+  [[gnu::noinline, gnu::flatten]] void uniforms(double path, double position, int count,
+                                                double* out, Count first = 0) const {
     constexpr int lanes = lanes_in<Register>;
     Register block = first_uniform_block - first / 2.0 - lane_numbers();
     for (int k = 0; k < count; k += 2 * lanes, block -= 1.0 * lanes) {

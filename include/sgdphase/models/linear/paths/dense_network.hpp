@@ -45,7 +45,7 @@ class DenseNetwork {
   }
 
   /// Renews only β and what descend() needs.
-  void evaluate(const T* w, Linearization<T>& at) const {
+  [[gnu::noinline, gnu::flatten]] void evaluate(const T* w, Linearization<T>& at) const {
     at.backward[(layers_.size() - 1) * room_] = T(1.0);
     for (int l = layers_.size() - 1; l >= 0; --l) {
       T* const u = &at.backward[l * room_];
@@ -53,7 +53,7 @@ class DenseNetwork {
     }
   }
 
-  void linearise(const T* w, Linearization<T>& at) {
+  [[gnu::noinline, gnu::flatten]] void linearise(const T* w, Linearization<T>& at) {
     const int depth = layers_.size();
     T* const norms = &at.backward[depth * room_];
     T* change = scratch_.data();  // The derivative of u along w − w0.
@@ -83,7 +83,8 @@ class DenseNetwork {
   /// `Measure`, returns ξᵀ(Θ − theta I − gain ββᵀ)ξ, the part of Θ that the linearization leaves
   /// out.
   template <bool Measure>
-  T descend(const T* w, const Linearization<T>& at, const T* xi, const T* from, T* to) {
+  [[gnu::noinline, gnu::flatten]] T descend(const T* w, const Linearization<T>& at, const T* xi,
+                                            const T* from, T* to) {
     const T* const norms = &at.backward[layers_.size() * room_];
     T upper(0.0);
     const T* v = xi;  // W_{l−1} ⋯ W_1 ξ
@@ -103,7 +104,8 @@ class DenseNetwork {
   }
 
   /// The lower triangle of Θ = ‖u_2‖² I + Σ ‖u_{l+1}‖² P_lᵀP_l, where P_l = W_{l−1} ⋯ W_1.
-  void find_theta(const T* w, const Linearization<T>& at, T* theta) {
+  [[gnu::noinline, gnu::flatten]] void find_theta(const T* w, const Linearization<T>& at,
+                                                  T* theta) {
     const T* const norms = &at.backward[layers_.size() * room_];
     const int width = layers_[0].rows;
     products_.resize(2 * dim_ * room_);

@@ -26,7 +26,7 @@ class RankOneGram {
 
   /// By Sherman and Morrison's formula.
   void factor(std::size_t slot, const T& c) {
-    if (factors_.size() <= slot) factors_.resize(slot + 1, {b_, b_, T()});
+    if (factors_.size() <= slot) add_slots(slot + 1);
     auto& [resolvent, solved_b, correction] = factors_[slot];
     for (int k = 0; k < dim_; ++k) {
       resolvent[k] = 1.0 / (1.0 + c * diagonal_[k]);
@@ -35,10 +35,10 @@ class RankOneGram {
     correction = c * gain_ / (1.0 + c * gain_ * dot(solved_b, b_, dim_));
   }
 
-  void solve(std::size_t slot, T* v) const {
+  void solve(std::size_t slot, const T* v, T* out) const {
     const auto& [resolvent, solved_b, correction] = factors_[slot];
     const T along = correction * dot(solved_b, v, dim_);
-    for (int k = 0; k < dim_; ++k) v[k] = resolvent[k] * v[k] - along * solved_b[k];
+    for (int k = 0; k < dim_; ++k) out[k] = resolvent[k] * v[k] - along * solved_b[k];
   }
 
   void multiply(const T* v, T* out) const {
@@ -52,6 +52,8 @@ class RankOneGram {
     Buffer<T> solved_b;
     T correction;
   };
+
+  [[gnu::noinline]] void add_slots(std::size_t count) { factors_.resize(count, {b_, b_, T()}); }
 
   int dim_;
   Buffer<T> diagonal_;

@@ -60,11 +60,11 @@ class EllipticalNoise final : public LawNoise<T> {
         excess_(2 * kappa_ - 1),
         stretch_(std::sqrt(1 + excess_ / kappa_) - 1) {}
 
-  T variance(int stage, const T* p) const override {
+  [[gnu::flatten]] T variance(int stage, const T* p) const override {
     return kappa_ * loss_[stage] * dot(p, p, dim_) + excess_ * square(dot(p, y_[stage], dim_));
   }
 
-  void draw(const T* z, T* out) override {
+  [[gnu::flatten]] void draw(const T* z, T* out) override {
     const T side = sqrt(kappa_ * loss_[0]);
     const T along = side * (stretch_ / (loss_[0] + tiny)) * dot(y_[0], z, dim_);
     for (int k = 0; k < dim_; ++k) out[k] = side * z[k] + along * y_[0][k];
@@ -72,7 +72,7 @@ class EllipticalNoise final : public LawNoise<T> {
 
   /// The covariance is v I + (2κ − 1)(aaᵀ − 2bbᵀ). Its
   /// factor is √v (I + α aaᵀ)(I − β ggᵀ), where g = (I + α aaᵀ)⁻¹ b.
-  void draw_extrapolated(const T& s, const T* z, T* out) override {
+  [[gnu::flatten]] void draw_extrapolated(const T& s, const T* z, T* out) override {
     this->extrapolate(s);
     T aa(0.0), ab(0.0), bb(0.0), az(0.0), bz(0.0);
     for (int k = 0; k < dim_; ++k) {
