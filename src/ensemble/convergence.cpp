@@ -6,7 +6,9 @@
 namespace sgdphase {
 namespace {
 
-constexpr double fall_per_rise = 8;
+constexpr double fall_per_rise = 9;
+constexpr double return_chance = 1.5e-3;
+constexpr double fall_between_looks = 3;
 constexpr double near_share = 0.1;      ///< Of f(w0).
 constexpr double anchor_share = 1e-12;  ///< Of f(w0).
 /// An anchor stands in for losses from this much above its level to the square of it below.
@@ -23,8 +25,20 @@ ConvergenceTest::ConvergenceTest(const LossLevels& levels)
 }
 
 double ConvergenceTest::accepted_loss(const Path& path) const {
-  const double fall = fall_per_rise * std::log(path.state.rise) - path.convergence.depth;
+  const double fall =
+      fall_per_rise * std::log(path.state.approach.of_loss.rise) - path.convergence.depth;
   return near_ * std::exp(-fall);
+}
+
+/// A walk with drift −μ and variance rate σ² rises by x with probability exp(−2μx/σ²).
+bool ConvergenceTest::trend_converges(Path& path) const {
+  const Approach<double>& approach = path.state.approach;
+  const double log_loss = std::log(path.state.loss) - path.convergence.depth;
+  if (log_loss > path.convergence.next_look + 1e-9) return false;
+  path.convergence.next_look = log_loss - fall_between_looks;
+  const double fall = std::log(near_) - log_loss, trend = fall + approach.martingale;
+  return approach.variation > 0 && trend >= fall_per_rise * std::log(approach.of_trend.rise) &&
+         std::exp(-2 * trend * fall / approach.variation) <= return_chance;
 }
 
 /// The loss at which a path that has passed the tolerance cannot simply go on.
@@ -53,9 +67,10 @@ ConvergenceTest::Verdict ConvergenceTest::review(Path& path) const {
   if (state.loss > near_) test.passage.reset();
   if (!test.passage && state.loss <= levels_.target) {
     test.passage = {state.steps, state.time, state.loss};
+    test.next_look = infinity;
   }
   if (test.passage) {
-    if (state.loss <= accepted_loss(path)) return Verdict::converged;
+    if (state.loss <= accepted_loss(path) || trend_converges(path)) return Verdict::converged;
     if (state.loss <= lowest_loss(path))
       return anchored ? Verdict::needs_weights : Verdict::converged;
   }
@@ -74,7 +89,8 @@ void ConvergenceTest::use_anchor(Path& path) const {
   path.weights = test.anchor;
   test.depth += std::log(factor);
   state.loss = test.anchor_loss;
-  state.trough *= factor;
+  state.approach.of_loss.trough *= factor;
+  state.approach.of_trend.trough *= factor;
   state.least_loss *= factor;
 }
 
@@ -82,6 +98,9 @@ void ConvergenceTest::set_criteria(Path& path) const {
   StopCriteria<double>& stop = path.state.stop;
   const ConvergenceState& test = path.convergence;
   stop.min_loss = test.passage ? std::max(accepted_loss(path), lowest_loss(path)) : levels_.target;
+  if (test.passage && test.next_look < infinity) {
+    stop.min_loss = std::max(stop.min_loss, std::exp(test.next_look + test.depth));
+  }
   if (anchor_level_ > 0 && may_anchor(path)) stop.min_loss = std::max(stop.min_loss, anchor_level_);
   if (!test.anchor.empty()) {
     stop.max_loss = anchor_range * anchor_level_;

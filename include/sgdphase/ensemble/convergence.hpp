@@ -16,9 +16,12 @@ struct LossLevels {
 ///
 /// Near a minimiser log f is a random walk. Without drift it falls by k times its greatest rise
 /// with probability about e^(−k), and with an upward drift more rarely still. So a path that has
-/// reached the tolerance has converged once its fall is 8 times its greatest rise, which is usually
+/// reached the tolerance has converged once its fall is 9 times its greatest rise, which is usually
 /// at once. Otherwise it goes on. Since the dynamics there are homogeneous in the error, a path
 /// that nears rounding is moved back to an earlier point, and only its depth is remembered.
+///
+/// Where the stepper has taken most of the noise out of log f, the same test on what is left shows
+/// the drift's sign much sooner. The path must then also be too deep to come back.
 class ConvergenceTest {
  public:
   enum class Verdict { converged, going, needs_weights };
@@ -40,6 +43,7 @@ class ConvergenceTest {
 
  private:
   double accepted_loss(const Path& path) const;
+  bool trend_converges(Path& path) const;
   double lowest_loss(const Path& path) const;
   bool may_anchor(const Path& path) const;
 

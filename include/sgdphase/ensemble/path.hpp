@@ -22,7 +22,8 @@ struct ConvergenceState {
   std::optional<Passage> passage;
   std::vector<double> anchor;  ///< Weights near the minimiser, to go back to.
   double anchor_loss = 0;
-  double depth = 0;  ///< The true loss is e^(−depth) times that of the weights.
+  double next_look = infinity;  ///< The true log f at which its trend is next judged.
+  double depth = 0;             ///< The true loss is e^(−depth) times that of the weights.
 };
 
 /// What Budget remembers of a path, from its latest checkpoint.

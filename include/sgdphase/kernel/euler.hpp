@@ -20,6 +20,7 @@ class Euler {
         there_(system_.make_point()),
         turning_(System::predicts_turning ? 0 : layout().size),
         zeta_(system_.dim()),
+        image_(zeta_),
         next_(layout().size) {}
 
   const Layout& layout() const { return system_.layout(); }
@@ -49,9 +50,10 @@ class Euler {
       there_.evaluate_residual(next_.data(), &here_);
       const T moved = Turning<T>::squared_difference(w, next_);
       const T turning = turning_.measure(here_, there_, zeta_.data(), moved);
-      const T drift_moved = max(moved - 4.0 * dt * rates.load * here_.loss, T(0.0));
+      system_.gram.multiply(here_.y.data(), image_.data());
+      const T drift_moved = 4.0 * dt * dt * dot(here_.y, image_, system_.dim());
       const T allowed = controller_.allowed_by_turning(turning, moved, drift_moved);
-      const auto accepted = controller_.accept(state, rates, dt, allowed, moved);
+      const auto accepted = controller_.accept(state, rates, dt, allowed, moved, drift_moved);
       for (std::size_t k = 0; k < w.size(); ++k) w[k] = select(accepted, next_[k], w[k]);
       dt = select(accepted, dt, T(0.0));
     }
@@ -66,6 +68,7 @@ class Euler {
   typename System::Point there_;
   Turning<T> turning_;
   Buffer<T> zeta_;
+  Buffer<T> image_;  ///< Ky
   Buffer<T> next_;
 };
 

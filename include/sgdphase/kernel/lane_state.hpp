@@ -84,11 +84,14 @@ class LaneState {
     PathState<T>& s = state;
     s.loss = loss;
     s.least_loss = min(loss, s.least_loss);
-    const auto far = loss > stepping.near_loss;
-    s.trough = select(far, T(infinity), min(loss, s.trough));
-    s.rise = select(far, T(1.0), s.rise);
-    if (const auto higher = loss > s.rise * s.trough; any(higher)) {
-      s.rise = select(higher, max(loss / s.trough, s.rise), s.rise);
+    if (const auto near = loss <= stepping.near_loss;
+        any(near || s.approach.of_loss.trough < infinity)) {
+      Approach<T>& approach = s.approach;
+      approach.martingale = select(near, approach.martingale, T(0.0));
+      approach.variation = select(near, approach.variation, T(0.0));
+      update(approach.of_loss, near, loss);
+      update(approach.of_trend, near,
+             any(approach.variation > 0.0) ? loss * exp(-approach.martingale) : loss);
     }
     const auto early = s.late_loss > stepping.late_loss;
     s.late_loss = select(early, loss, s.late_loss);
@@ -106,6 +109,14 @@ class LaneState {
  private:
   [[gnu::noinline]] static void enlarge(Buffer<T>& buffer, std::size_t size) {
     buffer.resize(size);
+  }
+
+  static void update(Excursions<T>& process, const MaskOf<T>& counts, const T& value) {
+    process.trough = select(counts, min(value, process.trough), T(infinity));
+    process.rise = select(counts, process.rise, T(1.0));
+    if (const auto higher = value > process.rise * process.trough; any(higher)) {
+      process.rise = select(higher, max(value / process.trough, process.rise), process.rise);
+    }
   }
 
   static T* room_in(Buffer<T>& buffer, int count) {

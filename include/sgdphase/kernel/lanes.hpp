@@ -41,6 +41,23 @@ struct LossSchedule {
   T latest = 0.0;    ///< The step at which it is computed in any case.
 };
 
+/// How a positive process has gone up and down.
+template <class T>
+struct Excursions {
+  T trough = infinity;  ///< Its running minimum,
+  T rise = 1.0;         ///< and the greatest factor by which it has risen from there.
+};
+
+/// The loss since it was last above Stepping::near_loss.
+template <class T>
+struct Approach {
+  Excursions<T> of_loss;
+  /// A sum of terms with mean 0 that follow the noise in log f, and the sum of their squares.
+  T martingale = 0.0;
+  T variation = 0.0;
+  Excursions<T> of_trend;  ///< Of f e^(−martingale), which has the drift of f and less noise.
+};
+
 /// Everything but the weights that a path's future depends on. Only T's, so that it can be copied
 /// in and out of a lane as an array.
 template <class T>
@@ -53,8 +70,6 @@ struct PathState {
 
   T loss = 0.0;                  ///< As last computed.
   T least_loss = infinity;       ///< Its running minimum.
-  T trough = infinity;           ///< The same, since it was last above Stepping::near_loss,
-  T rise = 1.0;                  ///< and the greatest factor by which it has risen from there.
   T late_loss = infinity;        ///< The first loss at or below Stepping::late_loss,
   T late_time = 0.0;             ///< and its time.
   T sharpness = 0.0;             ///< The stepper's estimate of the fastest local rate.
@@ -67,6 +82,7 @@ struct PathState {
   T bridge_time = 0.0;        ///< For how long that has acted since.
 
   T unmodelled = 0.0;  ///< The measured part of K that a model's own formula leaves out.
+  Approach<T> approach;
   ControllerState<T> controller;
   LossSchedule<T> schedule;
   StopCriteria<T> stop;

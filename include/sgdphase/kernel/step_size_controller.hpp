@@ -103,7 +103,7 @@ class StepSizeController {
 
   /// Limits the next stage by a measured error, and says whether this one stands.
   MaskOf<T> accept(PathState<T>& state, const LocalRates<T>& rates, const T& tau, const T& allowed,
-                   const T& moved) const {
+                   const T& moved, const T& drift_moved) const {
     const T decay = tau * rates.decay;
     const auto kink = decay < tolerances.kink_decay * scale_ &&
                       moved < square(tolerances.kink_move * scale_ * state.distance);
@@ -117,7 +117,9 @@ class StepSizeController {
     memory.max_interval = tau * select(exempt, T(tolerances.recovery), factor) *
                           select(probed, T(1.0), T(tolerances.after_trial));
     memory.probed = select(exempt || allowed > 1.0, T(1.0), memory.probed);
-    return probed && (exempt || allowed > 1 / tolerances.rejection);
+    // Undoing moves that the noise made would bias the path, as by reflecting it at a kink.
+    return probed && (exempt || (drift_moved < 0.5 * moved && allowed > 0.0) ||
+                      allowed > 1 / tolerances.rejection);
   }
 
   /// Where only the fast modes' peaks keep the stages short, so that `outrun` is worth finding.

@@ -19,6 +19,7 @@ template <class T>
 using Buffer = std::vector<T, xsimd::aligned_allocator<T, alignof(Pack)>>;
 
 using std::abs;
+using std::exp;
 using std::floor;
 using std::log;
 using std::max;
