@@ -25,7 +25,8 @@ std::uint64_t stream_key(const Ensemble& ensemble, PathDriver::Use use) {
   return key;
 }
 
-Stepping stepping_for(const Ensemble& ensemble, const LossLevels& levels, PathDriver::Use use) {
+Stepping stepping_for(const Ensemble& ensemble, const LossLevels& levels, Scheme scheme,
+                      PathDriver::Use use) {
   using Use = PathDriver::Use;
   const PathSettings& settings = ensemble.settings;
   Stepping stepping{.one_path = ensemble.deterministic() && use != Use::look_ahead,
@@ -40,7 +41,7 @@ Stepping stepping_for(const Ensemble& ensemble, const LossLevels& levels, PathDr
     stepping.momentum = settings.momentum;
     return stepping;
   }
-  stepping.scheme = settings.scheme;
+  stepping.scheme = scheme;
   stepping.eta = ensemble.eta / settings.batch;
   stepping.refinement = (settings.dynamics == Dynamics::sde ? settings.step : 1) *
                         (use == Use::half_step ? 0.5 : 1) *
@@ -58,9 +59,9 @@ bool overflowed(const PathState<double>& state) {
 }  // namespace
 
 PathDriver::PathDriver(const Kernel& kernel, const Ensemble& ensemble, const LossLevels& levels,
-                       Use use)
+                       Scheme scheme, Use use)
     : ensemble_(ensemble),
-      stepping_(stepping_for(ensemble, levels, use)),
+      stepping_(stepping_for(ensemble, levels, scheme, use)),
       convergence_(levels),
       budget_(stepping_, ensemble.settings.budget),
       horizon_(ensemble.horizon_time()),

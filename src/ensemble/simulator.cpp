@@ -47,7 +47,10 @@ PathDriver Simulator::driver(const Ensemble& ensemble, PathDriver::Use use) cons
   const double f0 = start_loss_ + model_.least_loss;
   const double resolution = std::max(model_.resolution, least_resolution);
   const double target = std::max(ensemble.settings.tolerance * f0, resolution) - model_.least_loss;
-  return {*model_.kernel, ensemble, {start_loss_, f0, target, resolution}, use};
+  // The trapezoid extrapolates the noise, which inflates it wherever a step crosses a kink.
+  const Scheme scheme =
+      model_.smooth || ensemble.deterministic() ? ensemble.settings.scheme : Scheme::euler;
+  return {*model_.kernel, ensemble, {start_loss_, f0, target, resolution}, scheme, use};
 }
 
 std::optional<Tally> Simulator::run(const Ensemble& ensemble, Count first, Count count,

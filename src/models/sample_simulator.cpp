@@ -14,6 +14,7 @@ std::unique_ptr<Simulator> sample_simulator(std::unique_ptr<Kernel> kernel,
       .kernel = std::move(kernel),
       .least_loss = square(data.noise),
       .resolution = resolution,
+      .smooth = loss->smooth(),
       .weights = [](std::span<const double> w) { return std::vector(w.begin(), w.end()); },
       .sharpness = [loss](std::span<const double> w) { return sample_sharpness(*loss, w); }});
 }

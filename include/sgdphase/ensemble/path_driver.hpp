@@ -24,7 +24,8 @@ class PathDriver {
   /// driver keeps them.
   using Sink = std::function<void(Count k, Path&)>;
 
-  PathDriver(const Kernel& kernel, const Ensemble& ensemble, const LossLevels& levels, Use use);
+  PathDriver(const Kernel& kernel, const Ensemble& ensemble, const LossLevels& levels,
+             Scheme scheme, Use use);
 
   const Ensemble& ensemble() const { return ensemble_; }
   std::uint64_t key() const { return stepping_.key; }

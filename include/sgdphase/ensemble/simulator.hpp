@@ -27,6 +27,7 @@ struct PathModel {
   std::unique_ptr<Kernel> kernel;
   double least_loss = 0;  ///< The constant that the kernel's loss leaves out of f.
   double resolution = 0;  ///< The loss below which rounding hides any further progress.
+  bool smooth = true;     ///< Whether the gradient is continuous.
   /// From the kernel's coordinates, without a velocity, to the model's.
   std::function<std::vector<double>(std::span<const double>)> weights;
   /// λ_max(Hf) at the model's weights.

@@ -25,6 +25,7 @@ class AnyLoss {
   virtual Second loss(std::span<const Second> w, Count sample, std::span<Second> gradient,
                       std::span<Second> scratch) const = 0;
   virtual Constants proved(double r) const = 0;
+  virtual bool smooth() const = 0;
   virtual Obstacle obstacle() const = 0;
 };
 
@@ -54,11 +55,12 @@ class ErasedLoss final : public AnyLoss {
     if constexpr (requires { &Loss::proved; }) return loss_.proved(r);
     return nothing_proved;
   }
+  bool smooth() const override {
+    if constexpr (requires { Loss::smooth; }) return Loss::smooth;
+    return true;
+  }
   Obstacle obstacle() const override {
-    if (noisy_) return Obstacle::no_zero;
-    if constexpr (requires { Loss::smooth; })
-      return Loss::smooth ? Obstacle::none : Obstacle::not_smooth;
-    return Obstacle::none;
+    return noisy_ ? Obstacle::no_zero : smooth() ? Obstacle::none : Obstacle::not_smooth;
   }
 
  private:
