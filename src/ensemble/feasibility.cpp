@@ -38,7 +38,9 @@ std::optional<bool> Simulator::feasible(const Ensemble& ensemble,
         path.state.id = k;
         path.pause_steps = trial_steps * std::min(settings.budget, 1.0);
       },
-      [&](Count /*k*/, Path& path) { ended = ended || path.outcome; },
+      [&](Count /*k*/, Path& path) {
+        ended = ended || path.outcome.value_or(Outcome::unconverged) != Outcome::unconverged;
+      },
       [&] { return !ended && keep_going(); });
   if (ended || !finished) return ended ? std::optional(true) : std::nullopt;
   const auto time = flow_time(ensemble, keep_going);

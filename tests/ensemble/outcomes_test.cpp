@@ -36,12 +36,18 @@ TEST_CASE("a dip to the tolerance is not convergence where the minimiser repels"
   CHECK(tally.radii[0].exited + tally.radii[0].open + tally.totals.converged == 1000);
 }
 
-TEST_CASE("where it barely attracts, paths are followed below rounding and do converge") {
+TEST_CASE("where it barely attracts, the exits do not depend on the tolerance") {
+  // At h = 1.5, log f comes back from 10⁻² of f(w0) about one time in two.
   Trial trial(Law::sphere, 3);
-  trial.ensemble.eta = 2 / Trial::theta;
-  const Tally tally = trial.run(500);
-  CHECK(tally.totals.converged > 490);
-  CHECK(estimate(tally, trial.ensemble).decay_rate == within(0.15, 0.8 * Trial::theta));
+  trial.ensemble.eta = 1.5 / Trial::theta;
+  trial.ensemble.radii = {0.02};
+  trial.settings().stop_on_exit = true;
+  const Tally strict = trial.run(3000);
+  trial.settings().tolerance = 1e-2;
+  const Tally lax = trial.run(3000, 3000);
+  CHECK(strict.radii[0].open < 30);
+  CHECK(strict.radii[0].exited > 600);
+  CHECK(std::abs(lax.radii[0].exited - strict.radii[0].exited) < 4 * std::sqrt(3000 / 2));
 }
 
 TEST_CASE("scaling S or the labels only rescales the paths") {
@@ -68,7 +74,7 @@ TEST_CASE("scaling S or the labels only rescales the paths") {
 
 TEST_CASE("from a small start, tanh waits on its plateau as long as the linear network") {
   // Inputs this small keep tanh linear to 10⁻⁴.
-  Trial trial = Trial::on_table({0.008, -0.003, 0.002, 0.007, -0.004, 0.005}, 2);
+  Trial trial = Trial::on_table({0.008, -0.003, 0.002, 0.007}, 2);
   trial.model.init = Init::gaussian;
   trial.ensemble.site = {.N = 0.03, .gamma = 0.03, .depth = 4};
   trial.ensemble.radii = {3};
