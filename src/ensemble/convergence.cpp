@@ -7,6 +7,8 @@ namespace sgdphase {
 namespace {
 
 constexpr double fall_per_rise = 9;
+/// A walk can fall this far without a rise by luck, so where its trend is known, that must decide.
+constexpr double lucky_fall = 16;
 constexpr double return_chance = 1.5e-3;
 constexpr double fall_between_looks = 3;
 constexpr double near_share = 0.1;      ///< Of f(w0).
@@ -25,9 +27,10 @@ ConvergenceTest::ConvergenceTest(const LossLevels& levels)
 }
 
 double ConvergenceTest::accepted_loss(const Path& path) const {
-  const double fall =
-      fall_per_rise * std::log(path.state.approach.of_loss.rise) - path.convergence.depth;
-  return near_ * std::exp(-fall);
+  const Approach<double>& approach = path.state.approach;
+  const double fall = std::max(fall_per_rise * std::log(approach.of_loss.rise),
+                               approach.variation > 0 ? lucky_fall : 0);
+  return near_ * std::exp(path.convergence.depth - fall);
 }
 
 /// A walk with drift −μ and variance rate σ² rises by x with probability exp(−2μx/σ²).
@@ -53,6 +56,10 @@ bool ConvergenceTest::may_anchor(const Path& path) const {
 
 bool ConvergenceTest::within_tolerance(const Path& path) const {
   return path.loss * std::exp(-path.convergence.depth) <= levels_.target;
+}
+
+bool ConvergenceTest::holds_at_floor(const Path& path) const {
+  return path.convergence.passage && path.convergence.anchor.empty() && within_tolerance(path);
 }
 
 ConvergenceTest::Verdict ConvergenceTest::review(Path& path) const {

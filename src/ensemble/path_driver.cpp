@@ -154,7 +154,8 @@ std::optional<Outcome> PathDriver::outcome_of(int lane, Path& path) {
   }
   if (state.steps < path.budget.next_steps) return std::nullopt;
   lanes_->get_weights(lane, path.weights);
-  return budget_.review(path, start_.weights);
+  const std::optional<Outcome> outcome = budget_.review(path, start_.weights);
+  return outcome && convergence_.holds_at_floor(path) ? Outcome::converged : outcome;
 }
 
 /// Within a step of the SDE, the running maximum is taken to grow evenly.

@@ -40,6 +40,9 @@ class ConvergenceTest {
 
   /// Whether the true loss is within the tolerance now.
   bool within_tolerance(const Path& path) const;
+  /// For a path that has stopped making progress: whether it has done so within a loose tolerance,
+  /// at a minimum above 0, where no further fall can be asked of it.
+  bool holds_at_floor(const Path& path) const;
 
  private:
   double accepted_loss(const Path& path) const;
