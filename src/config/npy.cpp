@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdio>
@@ -47,13 +48,13 @@ NpyArray read_npy(std::istream& file) {
   }
   header.assign(next<std::uint16_t>(file), '\0');
   file.read(header.data(), std::ssize(header));
-  char dtype[4]{};
-  char fortran[6]{};
-  char shape[40]{};
+  std::array<char, 4> dtype{};
+  std::array<char, 6> fortran{};
+  std::array<char, 40> shape{};
   std::sscanf(header.c_str(), "{ 'descr' : '%3[^']' , 'fortran_order' : %5[^,], 'shape' : (%39[^)]",
-              dtype, fortran, shape);
-  const std::vector<std::string_view> sizes = list_items(shape);
-  if (!dtypes.contains(dtype) || sizes.empty() || sizes.size() > 2) {
+              dtype.data(), fortran.data(), shape.data());
+  const std::vector<std::string_view> sizes = list_items(shape.data());
+  if (!dtypes.contains(dtype.data()) || sizes.empty() || sizes.size() > 2) {
     throw InputError(
         fmt::format("the array {} is not a vector or a matrix of real numbers. Save it "
                     "after .astype(float) or .reshape()",
@@ -64,7 +65,7 @@ NpyArray read_npy(std::istream& file) {
     array.rows = read_whole(sizes[0], 1, most_table_numbers);
     if (sizes.size() == 2) array.columns = read_whole(sizes[1], 1, most_table_numbers / array.rows);
   });
-  const auto next_value = dtypes.at(dtype);
+  const auto next_value = dtypes.at(dtype.data());
   const Count size = array.rows * array.columns;
   while (std::ssize(array.values) < size) array.values.push_back(next_value(file));
   if (file.peek() != EOF) throw InputError("the file holds more than one array");
