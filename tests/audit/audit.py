@@ -5,6 +5,7 @@ replaced. A seed fixes the problem. The files of a problem that fails are kept.
 """
 
 import argparse
+import dataclasses
 import itertools
 import shutil
 import subprocess
@@ -85,6 +86,15 @@ def compare_quantiles(found, measure, values, counts, error, allowance):
     return faults
 
 
+def step_matters(problem, training, ends, radii):
+    """Whether the reference's exits change at a quarter of its step."""
+    finer = dataclasses.replace(training, share=training.share / 4)
+    fine = reference.paths(problem.programs.reference, problem.model, finer, len(ends), seed=3)
+    shares = np.array([[(each.farthest > r).mean() for r in radii] for each in (ends, fine)])
+    deviation = np.sqrt((shares * (1 - shares)).sum(axis=0) / len(ends))
+    return (abs(shares[0] - shares[1]) > 2 * deviation).any()
+
+
 def compare_paths(problem, training, paths):
     model, program = problem.model, problem.programs.reference
     pilot = reference.paths(program, model, training, 24, seed=1)
@@ -99,6 +109,10 @@ def compare_paths(problem, training, paths):
     farthest = np.where(ends.outcome == reference.STOPPED, np.inf, ends.farthest)
     radii = np.quantile(farthest[np.isfinite(farthest)], [0.5, 0.9])
     if radii[1] < 1.001 * radii[0]:
+        return None
+    # The reference's steps overshoot a kink, by the root of their length.
+    kinks = model.kind == "relu" and training.dynamics == "sde"
+    if kinks and step_matters(problem, training, ends, radii):
         return None
 
     found, faults = problem.run(training, radii, paths), []

@@ -102,13 +102,14 @@ class Training:
     momentum: float = 0
     noise: float = 0
     horizon: float = np.inf
+    share: float = 0.01  # The SDE's step, over the fastest time scale.
 
 
 def paths(program: Path, model: Model, run: Training, count: int, seed: int) -> np.recarray:
     """The ends of `count` paths, from the built reference_paths.cpp."""
     words = [model.kind, run.dynamics, *model.X.shape, model.width, model.depth, len(model.w0)]
     words += [run.batch, run.eta, run.momentum, run.noise, min(run.horizon, 1e300), TOLERANCE]
-    words += [run.stop_radius, 1e5, count, seed, *model.X.flat, *model.y, *model.w0]
+    words += [run.stop_radius, 1e5, run.share, count, seed, *model.X.flat, *model.y, *model.w0]
     text = " ".join(map(str, words)).encode()
     ends = subprocess.run([program], input=text, capture_output=True, check=True).stdout
     return np.rec.fromarrays(

@@ -61,7 +61,7 @@ class Random {
 struct Job {
   explicit Job(std::istream& in) {
     in >> kind >> dynamics >> n >> d >> width >> depth >> D >> batch >> eta >> momentum >> sigma >>
-        horizon >> tolerance >> stop_radius >> most_steps >> count >> seed;
+        horizon >> tolerance >> stop_radius >> most_steps >> share >> count >> seed;
     for (const auto& [values, size] : {std::pair{&x, n * d}, {&y, n}, {&w0, D}}) {
       for (double value = 0; std::ssize(*values) < size && in >> value;)
         values->emplace_back(value);
@@ -71,7 +71,7 @@ struct Job {
   std::string kind, dynamics;
   int n = 0, d = 0, width = 0, depth = 0, D = 0, batch = 0;
   double eta = 0, momentum = 0, sigma = 0, horizon = 0, tolerance = 0, stop_radius = 0;
-  double most_steps = 0;
+  double most_steps = 0, share = 0;
   std::int64_t count = 0, seed = 0;
   Reals x, y, w0;
 };
@@ -208,7 +208,7 @@ class Paths {
     dt_ = Real(job_.eta);
   }
 
-  /// A hundredth of the fastest time scale. The Hessian of ℓ_i is at most 2‖J‖² + 2|e| ‖∂J/∂w‖, and
+  /// A share of the fastest time scale. The Hessian of ℓ_i is at most 2‖J‖² + 2|e| ‖∂J/∂w‖, and
   /// the last step measures ∂J/∂w, so steps start small.
   Real euler_step() const {
     Real moved(tiny);
@@ -226,7 +226,7 @@ class Paths {
       rate += (c + job_.eta / job_.batch * c * c) * (1.0 / job_.n);
     }
     const Real longest = select(steps_ > 0.0, 2.0 * dt_, 1e-6 / (1.0 + rate + f_));
-    return min(min(0.01 / rate, longest), job_.horizon - time_);
+    return min(min(job_.share / rate, longest), job_.horizon - time_);
   }
 
   /// Returns the variance of the distance over the step.
