@@ -25,15 +25,16 @@ struct StepTolerances {
   double flattening = 5e-4;  ///< The drift correction, relative to the distance.
 
   // How stages lengthen.
-  double growth = 0.3;        ///< A step, beyond the fastest mode's time scale.
-  double recovery = 1.5;      ///< A step, after a measured error has shortened them.
-  double after_trial = 0.1;   ///< The first step, over the trial that passed.
-  double load = 0.8;          ///< From this load on, fast modes have bursts and stay resolved.
-  double settled = 0.02;      ///< A move this small, relative to the distance, cannot matter,
-  double settled_decay = 1;   ///< so the error may then decay by this much.
-  double stiffness = 1e12;    ///< The most that rounding allows for 2τK.
-  double time_share = 0.05;   ///< With Stepping::resolve_time: of the time so far,
-  double first_share = 1e-4;  ///< and at first of the usual stage.
+  double growth = 0.3;         ///< A step, beyond the fastest mode's time scale.
+  double recovery = 1.5;       ///< A step, after a measured error has shortened them.
+  double after_trial = 0.1;    ///< The first step, over the trial that passed.
+  double load = 0.8;           ///< From this load on, fast modes have bursts and stay resolved.
+  double settled = 0.02;       ///< A move this small, relative to the distance, cannot matter,
+  double settled_decay = 0.6;  ///< so the error may then decay by this much.
+  double overshoot = 0.04;     ///< Of log f, in the step that passes the target.
+  double stiffness = 1e12;     ///< The most that rounding allows for 2τK.
+  double time_share = 0.05;    ///< With Stepping::resolve_time: of the time so far,
+  double first_share = 1e-4;   ///< and at first of the usual stage.
 
   // Where a loss has kinks, turning does not shrink with the step. It is ignored in a stage that
   double kink_decay = 0.02;  ///< resolves the fastest mode this finely and
@@ -187,7 +188,7 @@ class StepSizeController {
     const double target = stepping_.target_loss;
     const auto close = loss > target && loss < 100 * target;
     if (!any(close)) return T(infinity);
-    return select(close, log(loss * (1 / target)) + 0.05, T(infinity));
+    return select(close, log(loss * (1 / target)) + tolerances.overshoot * scale_, T(infinity));
   }
 
   T within_limits(const PathState<T>& state, T tau, int stages) const {
