@@ -1,6 +1,6 @@
 # Two more programs from the same objects, in which only the risky parts are compiled again.
 function(sanitized_program name sanitizers)
-  add_executable(${name} $<TARGET_OBJECTS:sgdphase> ${ARGN})
+  add_executable(${name} ${ARGN})
   add_dependencies(${name} sgdphase)
   target_link_libraries(${name} PRIVATE sgdphase_cluster)
   target_compile_options(${name} PRIVATE -O0 -g1 -fsanitize=${sanitizers})
@@ -8,15 +8,22 @@ function(sanitized_program name sanitizers)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()
 
-# What the two threads of a rank share.
+# What the two threads of a rank share, and every file that starts or waits for the second.
 set(src ${PROJECT_SOURCE_DIR}/src)
-sanitized_program(sgdphase_threads thread ${src}/cluster/dispatch.cpp ${src}/cluster/signals.cpp
+sanitized_program(sgdphase_threads thread ${PROJECT_SOURCE_DIR}/apps/sgdphase/run.cpp
+                  ${src}/cluster/survey.cpp ${src}/cluster/dispatch.cpp ${src}/cluster/signals.cpp
                   ${src}/run/worker.cpp ${src}/run/engine.cpp ${src}/grid/records.cpp)
+# As a library they are linked last, so inline functions keep their instrumented copies.
+add_library(other_commands STATIC "$<FILTER:$<TARGET_OBJECTS:sgdphase>,EXCLUDE,/run[.]cpp>")
+set_target_properties(other_commands PROPERTIES LINKER_LANGUAGE CXX)
+add_dependencies(other_commands sgdphase)
+target_link_libraries(other_commands PRIVATE sgdphase_cluster)
+target_link_libraries(sgdphase_threads PRIVATE other_commands)
 
 # The kernels. They have a folder of their own, where their program looks for them.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib/sgdphase)
-sanitized_program(sgdphase_kernels address,undefined)
+sanitized_program(sgdphase_kernels address,undefined $<TARGET_OBJECTS:sgdphase>)
 foreach(model linear tanh)
   foreach(isa avx512 avx2 baseline neon)
     if(NOT TARGET ${model}_${isa})

@@ -73,9 +73,18 @@ def test_the_kernels(program, tmp_path, options):
 
 @pytest.mark.parametrize("ranks", [[], ["mpirun", "-n", "2"]])
 def test_the_threads(program, tmp_path, ranks):
-    """The run is long enough for results to be written while more are computed."""
-    options = ["--grid.N=lin(1,2,200)", "--paths.count=200", "--grid.depth=2"]
-    # The sanitizer needs the addresses that it expects, and cannot see how MPI synchronises.
+    """Ensembles that diverge at once wait to be written while a long one runs in the same unit."""
+    options = [
+        "--grid.depth=1",
+        "--model.width=4",
+        "--grid.eta=0.01,log(10,100,20)",
+        "--paths.seed=1..3",
+        "--paths.dynamics=sgd",
+        "--data.noise=1",
+        "--paths.horizon=8e6",
+        "--paths.horizon_unit=steps",
+    ]
+    # The sanitizer needs the addresses that it expects.
     launcher = [*ranks, "setarch", platform.machine(), "-R"]
-    settings = "ignore_noninstrumented_modules=1 detect_deadlocks=0"
+    settings = "halt_on_error=1 detect_deadlocks=0"
     run(program.with_name("sgdphase_threads"), tmp_path, options, launcher, TSAN_OPTIONS=settings)
