@@ -50,6 +50,7 @@ def marked(ax, proof):
 def cells_marked(ax, proof, result, x, y):
     centres = np.stack(np.meshgrid(result[x], result[y]), axis=-1)[:, :, np.newaxis]
     marks = marked(ax, proof)
+    marks[:, 0][marks[:, 0] != marks[:, 1]] = 0  # A bar goes on to η = 0 behind shorter ones.
     return ((marks[:, 0] <= centres) & (centres <= marks[:, 1])).all(axis=-1).any(axis=-1)
 
 

@@ -113,13 +113,13 @@ def _draw_bars(ax: Axes, result: xr.Dataset, x: Ruler, y: Ruler) -> list[Proof]:
     drawn = [proof for proof, (_, high) in bars.items() if np.isfinite(high).any()]
     for proof in drawn:
         low, high = bars[proof]
-        # In each column a bar lies over the longer ones, so that none is hidden.
-        layers = sum(other > high for _, other in bars.values())
-        for layer in np.unique(layers):
-            seen = np.isfinite(high) & (layers == layer)
-            bar: Look = {"linewidth": width, "gid": proof.label, "zorder": 1.5 + layer / 10}
-            lines = ax.vlines if eta is y else ax.hlines
-            lines(across.values[seen], low[seen], high[seen], proof.colour, **bar)
+        # A bar starts where the next shorter one ends, so that none is hidden.
+        for _, other in bars.values():
+            low = np.where(other < high, np.maximum(low, other), low)
+        seen = np.isfinite(high)
+        lines = ax.vlines if eta is y else ax.hlines
+        bar: Look = {"linewidth": width, "gid": proof.label, "zorder": 1.5}
+        lines(across.values[seen], low[seen], high[seen], proof.colour, **bar)
         look: Look = {"color": proof.colour, "marker": proof.marker, "mew": 0}
         ax.plot([], [], lw=1.2, markersize=3.8, label=proof.label, **look)
         ends = np.where(high < eta.edges[-1], high, np.nan)
