@@ -157,11 +157,10 @@ Key parameter_key(const Parameter& parameter) {
 
 constexpr std::uint64_t any_seed = std::numeric_limits<std::uint64_t>::max();
 
-}  // namespace
+using enum Axis::Type;
 
-const std::vector<Key>& sweep_keys() {
-  using enum Axis::Type;
-  static const std::vector<Key> keys{
+std::vector<Key> keys_of_grid() {
+  return {
       {"grid.eta", Key::required,
        "Step sizes. An axis lists numbers, lin(a, b, n), log(a, b, n) and ranges such as 2..6.",
        list_key(&GridSettings::eta, from_zero, read_axis)},
@@ -182,7 +181,11 @@ const std::vector<Key>& sweep_keys() {
        "Refine eta_critical and eta_convergence until their 95% limits are within this share of "
        "them.",
        real_key(&GridSettings::locate, relative_limits)},
+  };
+}
 
+std::vector<Key> keys_of_model() {
+  return {
       {"model.kind",
        "linear",
        "linear, tanh, relu, or the path of a built model.",
@@ -213,7 +216,11 @@ const std::vector<Key>& sweep_keys() {
        [](std::string_view text, Draft& draft) {
          return draft.weights_file = full_path(text, draft);
        }},
+  };
+}
 
+std::vector<Key> keys_of_data() {
+  return {
       {"data.law",
        "sphere",
        "The inputs: sphere, ball, gaussian, rademacher or file.",
@@ -278,7 +285,11 @@ const std::vector<Key>& sweep_keys() {
        "Give the inputs and the target mean 0 and variance 1.",
        flag_key(&TableSettings::standardize),
        {scope::data, word, "standardised"}},
+  };
+}
 
+std::vector<Key> keys_of_paths() {
+  return {
       {"paths.count", "1000", "Paths per ensemble; 0 computes the constants only.",
        whole_key(&PathSettings::count, 0, most_paths)},
       {"paths.seed",
@@ -335,6 +346,18 @@ const std::vector<Key>& sweep_keys() {
        "Stop an ensemble once its 95% limits have this half-width; 0 runs every path.",
        real_key(&PathSettings::precision, half_widths)},
   };
+}
+
+}  // namespace
+
+const std::vector<Key>& sweep_keys() {
+  static const std::vector<Key> keys = [] {
+    std::vector<Key> all;
+    for (const auto& section : {keys_of_grid(), keys_of_model(), keys_of_data(), keys_of_paths()}) {
+      all.insert(all.end(), section.begin(), section.end());
+    }
+    return all;
+  }();
   return keys;
 }
 

@@ -29,6 +29,7 @@ std::vector<std::string> read_words(const Key& key, std::string_view text, Draft
     }
   }
   std::vector<std::string> words;
+  words.reserve(by_label.size());
   for (const auto& [label, word] : by_label) words.push_back(word);
   return words;
 }
@@ -38,8 +39,11 @@ std::vector<double> read_wholes(std::string_view text, bool may_be_full) {
   std::vector<std::string> items;
   std::vector<double> numbers;
   for (const std::string_view item : list_items(text)) {
-    may_be_full&& lowercase(item) == "full" ? numbers.push_back(infinity)
-                                            : items.push_back(std::string(item));
+    if (may_be_full && lowercase(item) == "full") {
+      numbers.push_back(infinity);
+    } else {
+      items.emplace_back(item);
+    }
   }
   if (numbers.empty() || !items.empty()) {
     for (const double number : read_reals(joined(items))) {

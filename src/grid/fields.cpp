@@ -43,6 +43,7 @@ bool measured_or_timed(const Spec& spec) { return measured(spec) || timed(spec);
 bool located(const Spec& spec) { return spec.grid.locate > 0; }
 
 #define READ(part) [](const Cell& cell) { return static_cast<double>(cell.part); }
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are members of a Cell.
 // clang-format off
 #define STORED(name, member, what) \
   {name, per_ball, as_real, READ(ball.member), what, nullptr, \
@@ -59,6 +60,7 @@ bool located(const Spec& spec) { return spec.grid.locate > 0; }
   {name "_search", level, as_search, READ(boundary.search), what ", end of the search", located}, \
   {name "_steps", level, as_count, READ(boundary.steps), what ", steps of the search", located}
 // clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
 
 constexpr auto field_table = std::to_array<Field>({
     {"r_absolute", per_radius, as_real, READ(r), "radius of the ball"},

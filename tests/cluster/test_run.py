@@ -84,7 +84,7 @@ def test_half_of_the_paths_exit_at_the_critical_eta(run_sweep, sweep):
 def test_sgd_that_cannot_finish_is_announced_and_not_run(sgdphase, sweep, output):
     options = ["--paths.dynamics=sgd", "--grid.eta=1e-13,0.004", "--grid.r=1e-3"]
     messages = sgdphase("run", sweep, "-o", output, *options).stderr
-    assert "in 4 of 8 ensembles grid.eta is too small" in messages
+    assert "in 4 ensembles grid.eta is too small" in messages
     tiny, usual = (xr.load_dataset(output).isel(eta=k) for k in (0, 1))
     assert tiny.done.all()
     assert (tiny.phase == 5).all()
