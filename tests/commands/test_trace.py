@@ -43,8 +43,9 @@ def test_the_paths_are_the_sweep_s_own(run_sweep, sweep, trace, options):
     paths = trace(*CELL, *options)
     assert paths["n_steps"].sum() == cell["n_steps"]
     assert (paths["farthest"].max("sample") > paths["r_absolute"]).sum() == cell["n_exited"]
+    counts = {"unconverged": "n_out_of_budget", "at_rest": "n_cannot_converge"}
     for value, name in enumerate(paths["outcome"].flag_meanings.split()):
-        assert (paths["outcome"] == value).sum() == cell[f"n_{name}"]
+        assert (paths["outcome"] == value).sum() == cell.get(counts.get(name, f"n_{name}"), 0)
     converged = paths.isel(path=paths["outcome"] == 0)
     decay = np.log(paths["f0"] / converged["f"].min("sample")).sum()
     assert decay / converged["time"].max("sample").sum() == pytest.approx(cell["decay_rate"].item())
