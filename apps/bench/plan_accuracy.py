@@ -21,7 +21,7 @@ SWEEPS = {
     "wide-deep": "--model.width=128 --model.init=lecun --grid.depth=3..8 --grid.gamma=1 --grid.N=1"
     " --grid.eta=0.01,0.1,1 --paths.count=12",
     "sgd-axes": "--paths.dynamics=sgd --model.init=random --model.width=2,8 --model.seed=1..3"
-    " --data.dim=2,6 --paths.batch=1,8 --grid.eta=log(0.01,3,6) --paths.count=64",
+    " --data.dim=2,6 --paths.batch=1,8 --grid.eta=log(0.01,3,6) --paths.count=4000",
     "tanh-sde": "--model.kind=tanh --data.samples=4 --data.dim=6 --model.init=lecun"
     " --grid.gamma=1 --grid.N=1,3 --grid.depth=2,3 --paths.count=2000",
     "relu-horizon": "--model.kind=relu --data.samples=200 --model.init=he --model.width=16"
