@@ -38,7 +38,8 @@ class ExponentialIntegrator {
   void freeze(const T& tau, const T& stiffness, bool noisy) {
     gram_.factor(0, 2 * gamma * tau);
     weights_.clear();
-    for (double pole = pole_ratio; noisy; pole *= pole_ratio) {
+    if (!noisy) return;
+    for (double pole = pole_ratio;; pole *= pole_ratio) {
       const auto felt = stiffness > std::max(pole / 256, 2.0) && stiffness < infinity;
       if (!any(felt)) break;
       weights_.push_back(select(felt, T(pole_weight * std::sqrt(pole)), T(0.0)));
