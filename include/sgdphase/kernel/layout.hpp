@@ -27,10 +27,12 @@ struct Layout {
   }
 };
 
-/// ‖w − w0‖², from Layout::stored_start().
+/// ‖w − w0‖², from Layout::stored_start(). It goes backwards, to begin with the weights that a step
+/// left in the nearest cache.
 template <class T>
-T squared_distance(const T* w, const Buffer<double>& start) {
-  return sum_over_packs<T>(std::ssize(start), [&](Count k) {
+[[gnu::flatten]] T squared_distance(const T* w, const Buffer<double>& start) {
+  return sum_over_packs<T>(std::ssize(start), [&](Count from_end) {
+    const Count k = std::ssize(start) - padded<T>(1) - from_end;
     if constexpr (std::is_same_v<T, double>) {
       return square(pack_at(w + k) - pack_at(&start[k]));
     } else {

@@ -27,6 +27,7 @@ class SampleGradient {
   /// Also draws the coming batch, whose loss says when to compute the table's.
   Observation<T> evaluate(LaneState<T>& lanes) {
     const T* const w = lanes.weights.data();
+    const double weight = -2 * lanes.stepping.eta / batch_;
     T losses(0.0);
     std::ranges::fill(step_, T(0.0));
     for (Count first = 0; first < batch_; first += chunk) {
@@ -37,7 +38,7 @@ class SampleGradient {
       for (int i = 0; i < count; ++i) {
         const T& r = pass_.residual(i);
         losses += square(r);
-        coefficients_[i] = -2 * lanes.stepping.eta / batch_ * (z ? r + label_noise_ * z[i] : r);
+        coefficients_[i] = weight * (z ? r + label_noise_ * z[i] : r);
       }
       pass_.backward(w);
       if (batch_ > chunk) pass_.add_gradients(coefficients_.data(), step_.data(), step_.data());
@@ -52,11 +53,15 @@ class SampleGradient {
   }
 
   T descend(LaneState<T>& lanes, const T* from, T* to) {
-    // A running mean of 2‖∇r‖², which is the trace of the Gauss–Newton matrix.
+    // A running mean, over every 16th step, of 2‖∇r‖², which is the trace of the Gauss–Newton
+    // matrix.
     PathState<T>& state = lanes.state;
-    const T drawn = 2.0 * pass_.squared_gradient(0);
-    state.sharpness =
-        select(state.steps == 0.0, drawn, state.sharpness + (drawn - state.sharpness) * (1.0 / 32));
+    if (const auto due = state.steps == 16.0 * floor(state.steps * (1.0 / 16)); any(due)) {
+      const T drawn = 2.0 * pass_.squared_gradient(0);
+      const T mean = select(state.steps == 0.0, drawn,
+                            state.sharpness + (drawn - state.sharpness) * (1.0 / 8));
+      state.sharpness = select(due, mean, state.sharpness);
+    }
     if (batch_ > chunk) {
       for (std::size_t k = 0; k < step_.size(); ++k) to[k] = from[k] + step_[k];
     } else {

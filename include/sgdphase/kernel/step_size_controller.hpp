@@ -143,7 +143,9 @@ class StepSizeController {
     const T flattening =
         errors.flattening / (square(tolerances.flattening * scale_ * state.distance) + tiny);
     const T excess = max(max(sqrt(defect), flattening), jitter_excess(state, rates, errors));
-    const T factor = min(min(1.0 + growth * std::min(scale_, 1.0) * stability, allowed),
+    // Noise shortens stages at random, so a finer step must not also slow their recovery.
+    const double growth_scale = stepping_.eta == 0 ? std::min(scale_, 1.0) : 1;
+    const T factor = min(min(1.0 + growth * growth_scale * stability, allowed),
                          max(1.0 / sqrt(excess + tiny), T(0.5)));
     // The slow part of y is resolved as the fastest mode would be.
     const T max_decay = select(settled, T(tolerances.settled_decay), T(tolerances.decay));

@@ -7,7 +7,7 @@ namespace sgdphase {
 
 /// The loss on the whole table for SGD, which costs as much as many steps.
 ///
-/// It is computed every two epochs or so, and when the samples that SGD draws anyway suggest that
+/// It is computed every four epochs or so, and when the samples that SGD draws anyway suggest that
 /// it has reached a stop criterion. A batch's loss is below 4f three times in four, so a path that
 /// has converged is seen within a few steps, or within 0.2% of its time.
 template <SampleLoss Loss>
@@ -15,7 +15,7 @@ class TableLoss {
  public:
   TableLoss(const Loss& model, double batch)
       : rows_(model.samples()),
-        period_(std::ceil(2 * rows_ / batch)),
+        period_(std::ceil(4 * rows_ / batch)),
         pass_(model, std::min(rows_, chunk)),
         weights_(pass_.layout().size) {
     if (rows_ <= chunk) select_range(pass_, 0, rows_, selection_);
@@ -59,10 +59,10 @@ class TableLoss {
       const double gap = std::log(f / std::max(lane_of(s.stop.min_loss, lane), tiny));
       double wait = steps / 512 * std::clamp(2 * gap, 1.0, 8.0);
       // With momentum the loss swings, and may be within the tolerance for a step or two only.
-      if (lanes.stepping.momentum > 0) wait = std::min(wait, period_ / 16);
+      if (lanes.stepping.momentum > 0) wait = std::min(wait, period_ / 32);
       set_lane(loss, lane, f);
       set_lane(s.schedule.earliest, lane, steps + std::max(1.0, wait));
-      set_lane(s.schedule.latest, lane, steps + std::max(period_, std::floor(steps / 16)));
+      set_lane(s.schedule.latest, lane, steps + std::max(period_, std::floor(steps / 8)));
     }
     return loss;
   }

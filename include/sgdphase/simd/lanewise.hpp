@@ -43,12 +43,56 @@ void set_lane(T& x, int lane, double value) {
   reinterpret_cast<double*>(&x)[lane] = value;
 }
 
+/// Covers `size` with blocks of n = Most, Most/2, ..., 1 items, each `length` long, and calls
+/// work(first, n) with n as a constant, so that a block's sums stay in registers and overlap.
+template <int Most, class Work>
+[[gnu::always_inline]] inline void in_blocks(int size, int length, Work work, int first = 0) {
+  for (; first + Most * length <= size; first += Most * length) {
+    work(first, std::integral_constant<int, Most>());
+  }
+  if constexpr (Most > 1) in_blocks<Most / 2>(size, length, work, first);
+}
+
+/// Transposes a square of registers, by swapping ever smaller blocks across the diagonal.
+template <int Block = lanes_in<Register> / 2>
+[[gnu::always_inline]] inline void transpose(std::array<Register, lanes_in<Register>>& rows) {
+  constexpr int n = lanes_in<Register>;
+  [&]<int... k>(std::integer_sequence<int, k...>) {
+#pragma GCC unroll 8
+    for (int i = 0; i < n; ++i) {
+      if ((i & Block) != 0) continue;
+      const Register a = rows[i], b = rows[i + Block];
+      rows[i] = __builtin_shufflevector(a, b, ((k & Block) != 0 ? n + k - Block : k)...);
+      rows[i + Block] = __builtin_shufflevector(a, b, ((k & Block) != 0 ? n + k : k + Block)...);
+    }
+  }
+  (std::make_integer_sequence<int, n>());
+  if constexpr (Block > 1) transpose<Block / 2>(rows);
+}
+
 /// In each lane, the row of `table` that `index` names.
-template <class T>
-void gather_rows(const double* table, const T& index, int columns, T* out) {
-  for (int lane = 0; lane < lanes_in<T>; ++lane) {
-    const double* const row = table + static_cast<Count>(lane_of(index, lane)) * columns;
-    for (int k = 0; k < columns; ++k) set_lane(out[k], lane, row[k]);
+inline void gather_rows(const double* table, double index, int columns, double* out) {
+  std::copy_n(table + static_cast<Count>(index) * columns, columns, out);
+}
+
+inline void gather_rows(const double* table, const Pack& index, int columns, Pack* out) {
+  constexpr int n = lanes_in<Register>;
+  for (const auto half : {&Pack::low, &Pack::high}) {
+    std::array<const double*, n> rows;
+    for (int lane = 0; lane < n; ++lane)
+      rows[lane] = table + static_cast<Count>((index.*half)[lane]) * columns;
+    // The last square overlaps the one before it.
+    for (int k = 0; columns >= n && k < columns; k += n) {
+      const int first = std::min(k, columns - n);
+      std::array<Register, n> square;
+      for (int lane = 0; lane < n; ++lane)
+        square[lane] = Pack::Half::load_unaligned(rows[lane] + first);
+      transpose(square);
+      for (int j = 0; j < n; ++j) out[first + j].*half = square[j];
+    }
+    for (int k = 0; columns < n && k < columns; ++k) {
+      for (int lane = 0; lane < n; ++lane) (out[k].*half)[lane] = rows[lane][k];
+    }
   }
 }
 
@@ -64,8 +108,12 @@ auto dot(const X& x, const Y& y, int size) {
 /// Pack at the k-th T, so that one path's sum runs along the lanes too.
 template <class T, class Term>
 T sum_over_packs(Count size, Term term) {
-  Pack sum = 0.0;
-  for (Count k = 0; k < size; k += lanes_in<Pack> / lanes_in<T>) sum += term(k);
+  constexpr int stride = lanes_in<Pack> / lanes_in<T>;
+  std::array<Pack, 4> sums{};  // One sum would wait for itself.
+  in_blocks<4>(size, stride, [&](int k, auto count) {
+    for (int b = 0; b < count(); ++b) sums[b] += term(k + b * stride);
+  });
+  const Pack sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
   if constexpr (std::is_same_v<T, double>) {
     return sum.sum_of_lanes();
   } else {
@@ -84,16 +132,6 @@ template <class T, class Unit = Pack>
 constexpr Count padded(Count count) {
   constexpr Count stride = std::max(lanes_in<Unit> / lanes_in<T>, 1);
   return (count + stride - 1) / stride * stride;
-}
-
-/// Covers `size` with blocks of n = Most, Most/2, ..., 1 items, each `length` long, and calls
-/// work(first, n) with n as a constant, so that a block's sums stay in registers and overlap.
-template <int Most, class Work>
-[[gnu::always_inline]] inline void in_blocks(int size, int length, Work work, int first = 0) {
-  for (; first + Most * length <= size; first += Most * length) {
-    work(first, std::integral_constant<int, Most>());
-  }
-  if constexpr (Most > 1) in_blocks<Most / 2>(size, length, work, first);
 }
 
 /// Where row i of a packed lower triangle begins, and so the size of one with i rows.

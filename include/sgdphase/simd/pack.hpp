@@ -73,20 +73,20 @@ struct Pack {
   }
 
   /// (e^(2x) − 1)/(e^(2x) + 1) to a few units in the last place, with one division and no branch.
-  /// Networks spend most of their time here, and xsimd's takes twice as long.
+  /// Networks spend most of their time here.
   [[gnu::always_inline]] friend Pack tanh(const Pack& x) {
     constexpr double saturated = 20, integer_shift = 0x1.8p52;
     const Pack t = 2.0 * select(x > saturated, saturated, select(x < -saturated, -saturated, x));
     const Pack shifted = t * std::numbers::log2e + integer_shift;
     const Pack k = shifted - integer_shift;
     const Pack r = t - k * 0x1.62e42fee00000p-1 - k * 0x1.a39ef35793c76p-33;  // t − k log 2
-    Pack series = 1.0 / 6227020800;  // (e^r − 1 − r)/r² by Taylor, from 1/13! down.
-    double coefficient = 1.0 / 6227020800;
-#pragma GCC unroll 11
-    for (int n = 13; n > 2; --n) series = series * r + (coefficient *= n);
+    // Padé's e^r = (even + odd)/(even − odd) of degree 6, which is right to 1e-18 here.
+    const Pack rr = r * r;
+    const Pack even = 665280.0 + rr * (75600.0 + rr * (840.0 + rr));
+    const Pack odd = r * (332640.0 + rr * (10080.0 + rr * 42.0));
     const Pack power{two_to_the(shifted.low), two_to_the(shifted.high)};
-    const Pack expm1 = power * (r + r * r * series) + (power - 1.0);
-    return expm1 / (expm1 + 2.0);
+    const Pack less = power - 1.0, more = power + 1.0;
+    return (less * even + more * odd) / (more * even + less * odd);
   }
 
   // xsimd chooses how to reduce an angle by looking at every lane, so these go one by one.

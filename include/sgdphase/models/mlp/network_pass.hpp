@@ -62,7 +62,7 @@ class SamplePass<Model, T, Row> {
     }
   }
 
-  void forward(const T* w) {
+  [[gnu::flatten]] void forward(const T* w) {
     for_each_layer([&](Layer& layer, auto input) {
       multiply_by(w, layer, input, layer.h.data());
       if (&layer != &layers_.back())
@@ -74,26 +74,34 @@ class SamplePass<Model, T, Row> {
     for (int i = 0; i < count_; ++i) residuals_[i] = top.h[i * top.units] - labels_[i];
   }
 
-  void backward(const T* w) {
+  [[gnu::flatten]] void backward(const T* w) {
     for (std::size_t l = layers_.size() - 1; l > 0; --l) {
       Layer& below = layers_[l - 1];
       pull_back(w + layers_[l].offset, layers_[l], below);
-      for_each_pack(
-          below, [&](Count k) { pack_at(&below.u[k]) *= Activation::slope(pack_at(&below.h[k])); });
+      T* const u = below.u.data();
+      const T* const h = below.h.data();
+      for_each_pack(below, [&](Count k) { pack_at(u + k) *= Activation::slope(pack_at(h + k)); });
     }
   }
 
   const T& residual(int i) const { return residuals_[i]; }
 
-  void add_gradients(const T* c, const T* from, T* to) {
+  [[gnu::flatten]] void add_gradients(const T* c, const T* from, T* to) {
     for_each_layer([&](Layer& layer, auto input) {
-      const int q = layer.units;
+      const int q = layer.units, n = q / unit_size;
+      Unit* const scaled = units(work_.data());
+      const Unit* const u = units(layer.u.data());
       for (int i = 0; i < count_; ++i) {
         const T factor = c[i];
-        for (int k = i * q; k < (i + 1) * q; ++k) work_[k] = factor * layer.u[k];
+        for (int k = i * n; k < (i + 1) * n; ++k) scaled[k] = factor * u[k];
       }
-      multiply({layer.inputs, count_, q}, input.transposed(), Strided<const T>{work_.data(), q},
-               Strided<T>{to + layer.offset, q}, from + layer.offset);
+      if (count_ == 1) {
+        add_outer_product(&input(0, 0), layer.inputs, scaled, n, units(from + layer.offset),
+                          units(to + layer.offset));
+      } else {
+        multiply({layer.inputs, count_, q}, input.transposed(), Strided<const T>{work_.data(), q},
+                 Strided<T>{to + layer.offset, q}, from + layer.offset);
+      }
     });
   }
 
@@ -162,6 +170,38 @@ class SamplePass<Model, T, Row> {
     Buffer<T> u;
   };
 
+  /// What one instruction takes of a layer's units.
+  using Unit = std::conditional_t<one_path, Register, Pack>;
+  static constexpr int unit_size = padded<T, Register>(1);
+  static Unit* units(T* x) { return reinterpret_cast<Unit*>(x); }
+  static const Unit* units(const T* x) { return reinterpret_cast<const Unit*>(x); }
+
+  /// to = from + h uᵀ. A single row has too little work for a tiled product.
+  template <class Input>
+  static void add_outer_product(const Input* h, int rows, const Unit* u, int columns,
+                                const Unit* from, Unit* to) {
+    in_blocks<one_path ? 8 : 4>(columns, 1, [&](int first, auto width) {
+      std::array<Unit, width()> held;
+      for (int b = 0; b < width(); ++b) held[b] = 1.0 * u[first + b];
+      for (Count j = 0, k = first; j < rows; ++j, k += columns) {
+        const auto factor = 1.0 * h[j];
+        for (int b = 0; b < width(); ++b) to[k + b] = from[k + b] + factor * held[b];
+      }
+    });
+  }
+
+  /// out = hᵀ W, likewise.
+  template <class Input>
+  static void multiply_row(const Input* h, int rows, const Unit* W, int columns, Unit* out) {
+    in_blocks<one_path ? 8 : 4>(columns, 1, [&](int first, auto width) {
+      std::array<Unit, width()> sums{};
+      for (Count j = 0, k = first; j < rows; ++j, k += columns) {
+        for (int b = 0; b < width(); ++b) sums[b] += h[j] * W[k + b];
+      }
+      for (int b = 0; b < width(); ++b) out[first + b] = sums[b];
+    });
+  }
+
   /// Calls work(layer, its inputs as a matrix), from the first layer up.
   template <class Work>
   void for_each_layer(Work work) {
@@ -173,11 +213,15 @@ class SamplePass<Model, T, Row> {
 
   template <class Work>
   void for_each_pack(const Layer& layer, Work work) const {
-    for (Count k = 0; k < Count{count_} * layer.units; k += padded<T>(1)) work(k);
+    const Count size = Count{count_} * layer.units;
+    for (Count k = 0; k < size; k += padded<T>(1)) work(k);
   }
 
   template <class Input>
   void multiply_by(const T* w, const Layer& layer, Strided<const Input> input, T* out) const {
+    if (count_ == 1)
+      return multiply_row(input.data, layer.inputs, units(w + layer.offset),
+                          layer.units / unit_size, units(out));
     multiply({count_, layer.inputs, layer.units}, input,
              Strided<const T>{w + layer.offset, layer.units}, Strided<T>{out, layer.units});
   }
@@ -188,7 +232,12 @@ class SamplePass<Model, T, Row> {
     Strided<const T> matrix{W, 1, q};
     if (&above == &layers_.back()) {
       for (int j = 0; j < p; ++j) below.u[j] = W[j * q];
-      for (int i = 1; i < count_; ++i) std::copy_n(below.u.begin(), p, &below.u[i * below.units]);
+      Unit* const u = units(below.u.data());
+      const int n = below.units / unit_size;
+      for (int k = 0; k < n; ++k) {
+        const Unit first = 1.0 * u[k];
+        for (int i = 1; i < count_; ++i) u[i * n + k] = first;
+      }
       return;
     }
     if constexpr (one_path) {
