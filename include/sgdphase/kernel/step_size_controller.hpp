@@ -151,7 +151,13 @@ class StepSizeController {
     const T max_decay = select(settled, T(tolerances.settled_decay), T(tolerances.decay));
     const T pace =
         rates.decay + max_decay * rates.noise * caution(state) * (1 / tolerances.variance);
-    const T slow_limit = scale_ * max_decay * rates.decay / (errors.decay * pace + tiny);
+    // Until φ filters them out, fast modes' noise inflates the measured decay, and would hold a
+    // finer step at their time scale.
+    const T x = tau * rates.decay;
+    const T scale = stepping_.eta > 0 && scale_ < 1
+                        ? select(x < 8.0 && 3.0 * errors.decay < x, T(std::sqrt(scale_)), T(scale_))
+                        : T(scale_);
+    const T slow_limit = scale * max_decay * rates.decay / (errors.decay * pace + tiny);
     const T longest = tau * min(factor, slow_limit);
     state.controller.long_interval =
         select(longest * (rates.decay + least_rate) < tolerances.stiffness, longest, tau);
