@@ -1,9 +1,10 @@
 """Measures how sweeps scale: python apps/bench/scaling.py BUILD [PART...].
 
-The parts are speed-up, pilot, projection and million, which takes half an hour.
+The parts are speed-up, projection and million, which takes half an hour.
 BUILD is a build folder with SGDPHASE_TESTS=ON. The machine needs two idle cores.
 """
 
+import json
 import os
 import re
 import subprocess
@@ -23,15 +24,6 @@ SHAPES = {
         "--grid.N=2",
         "--grid.depth=3",
         "--paths.count=5e6",
-    ],
-}
-PILOTED = {
-    **SHAPES,
-    "wandering paths": [*COARSE, "--paths.count=600", "--paths.stop_on_exit=false"],
-    "constants only": [
-        "--grid.N=log(2,16,1000)",
-        "--grid.eta=log(1e-5,1e-2,20)",
-        "--paths.count=0",
     ],
 }
 
@@ -62,9 +54,9 @@ def run(build: Path, ranks: int, options: list[str]) -> Run:
     )
 
 
-def predicted_seconds(build: Path, options: list[str]) -> float:
-    plan = subprocess.check_output([f"{build}/bin/sgdphase", "plan", MILLION, *options], text=True)
-    return 3600 * float(re.findall(r"(\S+) core-hours", plan)[0])
+def predicted_seconds(build: Path) -> float:
+    plan = subprocess.check_output([f"{build}/bin/sgdphase", "plan", MILLION, "--json"])
+    return float(json.loads(plan)["core_seconds"])
 
 
 def speed_up(build: Path) -> None:
@@ -78,17 +70,8 @@ def million(build: Path) -> None:
     print(
         f"A million cells: {result.seconds:.0f} s on 2 ranks, {result.megabytes:.0f} MB a rank, "
         f"{100 - result.computing_percent:.1f}% in start-up, dispatch and writing; plan predicted "
-        f"{predicted_seconds(build, []) / result.processor_seconds:.2f} times the processor time"
+        f"{predicted_seconds(build) / result.processor_seconds:.2f} times the processor time"
     )
-
-
-def pilot(build: Path) -> None:
-    for name, options in PILOTED.items():
-        predicted, taken = (
-            predicted_seconds(build, options),
-            run(build, 1, options).processor_seconds,
-        )
-        print(f"{name}: plan predicted {predicted:.1f} s of {taken:.1f} s, {predicted / taken:.2f}")
 
 
 def projection(build: Path) -> None:
@@ -96,7 +79,7 @@ def projection(build: Path) -> None:
 
 
 def main() -> None:
-    parts = {"speed-up": speed_up, "pilot": pilot, "projection": projection, "million": million}
+    parts = {"speed-up": speed_up, "projection": projection, "million": million}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
     for name in sys.argv[2:] or parts:
