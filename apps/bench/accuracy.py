@@ -103,10 +103,12 @@ def coverage() -> None:
 def precision() -> None:
     fixed = 9701  # The least count whose Clopper-Pearson limits are always that narrow.
     found = run("paths.count=1e5 paths.precision=0.01", LINEAR_SWEEP.read_text())
-    half_width = float((found.exit_upper - found.exit_lower).max()) / 2
+    settled = found.n_open == 0  # Open paths keep the limits apart at any count.
+    half_width = float((found.exit_upper - found.exit_lower).where(settled).max()) / 2
     paths = float(found.n_paths.mean()) / fixed
     steps = float(found.n_steps.sum() / (found.n_steps / found.n_paths * fixed).sum())
     print(f"Half-width at most {half_width:.4f} for {paths:.1%} of the paths, {steps:.1%} of steps")
+    print(f"That width leaves out {int((~settled).sum())} of {settled.size} cells with open paths")
 
 
 def main() -> None:
