@@ -56,7 +56,8 @@ void print_projection(std::string_view label, Spec spec, Count paths, VirtualCos
 
 void project_sweep(const char* file) {
   Spec spec = read_sweep(file);
-  const Grid grid = survey_together(spec, [] { return true; }).value();
+  const auto surveyed = survey_together(std::make_shared<const Spec>(spec), [] { return true; });
+  const Grid& grid = *surveyed;
   const double message = seconds_per_exchange(grid);
   if (world::rank() != 0) return;
 

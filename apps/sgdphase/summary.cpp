@@ -67,9 +67,9 @@ std::string short_label(const Axis& axis, Count index, int digits) {
 
 /// The cells from `corner` on, with x across and y upwards.
 void print_phase_panel(const ResultReader& results, const Axis& x, const Axis& y, Count corner) {
-  constexpr Count most_columns = 64;
-  const std::vector<Count> columns = spread_positions(x, most_columns);
-  const Count repeat = std::min<Count>(most_columns / columns.size(), 3);
+  constexpr Count max_columns = 64;
+  const std::vector<Count> columns = spread_positions(x, max_columns);
+  const Count repeat = std::min<Count>(max_columns / columns.size(), 3);
   const std::vector<Count> rows = spread_positions(y, 16);
   const Shape& cells = results.cells();
   const std::size_t margin = std::max<std::size_t>(5, y.name.size());

@@ -16,7 +16,7 @@ namespace sgdphase {
 namespace {
 
 constexpr Count traced_by_default = 1000;
-constexpr Count most_traced = 10'000;
+constexpr Count max_traced = 10'000;
 
 void declare_trace(boost::program_options::options_description& options) {
   using boost::program_options::value;
@@ -31,10 +31,10 @@ void declare_trace(boost::program_options::options_description& options) {
 
 std::vector<double> read_selection(const std::string& text) {
   std::vector<double> indices = read_reals(text);
-  if (indices.size() > most_traced) {
-    throw InputError(fmt::format("more than the limit of {} paths", most_traced));
+  if (indices.size() > max_traced) {
+    throw InputError(fmt::format("more than the limit of {} paths", max_traced));
   }
-  for (const double index : indices) read_whole(fmt::format("{}", index), 0, most_paths);
+  for (const double index : indices) read_whole(fmt::format("{}", index), 0, max_paths);
   std::ranges::sort(indices);
   indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
   return indices;
@@ -77,10 +77,10 @@ int execute_trace(const Invocation& invocation) {
   const Grid grid = survey_alone(spec);
   const auto problem = Problems(spec).at(0);
   const Count weights = std::ssize(problem->model->start(grid.site(0)).weights);
-  if (weights * std::ssize(indices) > most_table_numbers) {
+  if (weights * std::ssize(indices) > max_table_numbers) {
     throw InputError(fmt::format(
         "--select: the final weights of {} paths are more than {} numbers. Select at most {} paths",
-        indices.size(), most_table_numbers, most_table_numbers / weights));
+        indices.size(), max_table_numbers, max_table_numbers / weights));
   }
   create_product(output, {"trace", spec, std::string(instruction_set())}, [&](hdf5::File& file) {
     print_notes(spec.notes);

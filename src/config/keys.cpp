@@ -110,7 +110,7 @@ std::string full_path(std::string_view text, const Draft& draft) {
 std::string read_depths(std::string_view text, Draft& draft) {
   const std::vector<double> depths = read_axis(text);
   for (const double depth : depths) {
-    draft.grid.depth.push_back(read_whole(fmt::format("{}", depth), 1, most_layers));
+    draft.grid.depth.push_back(read_whole(fmt::format("{}", depth), 1, max_layers));
   }
   return list_text(depths);
 }
@@ -128,7 +128,7 @@ std::string read_model_kind(std::string_view text, Draft& draft) {
 
 std::string read_batch(std::string_view text, Draft& draft) {
   const bool full = lowercase(text) == "full";
-  draft.paths.batch = full ? infinity : read_whole(text, 1, most_table_numbers);
+  draft.paths.batch = full ? infinity : read_whole(text, 1, max_table_numbers);
   return full ? "full" : fmt::format("{}", draft.paths.batch);
 }
 
@@ -194,7 +194,7 @@ std::vector<Key> keys_of_model() {
       {"model.width",
        "4",
        "Units in a hidden layer.",
-       whole_key(&ModelSettings::width, 1, most_weights),
+       whole_key(&ModelSettings::width, 1, max_weights),
        {scope::model, whole, "width"}},
       {"model.init",
        "constant",
@@ -229,7 +229,7 @@ std::vector<Key> keys_of_data() {
       {"data.dim",
        "",
        "Number of inputs. Default: 4, or the table's.",
-       whole_key(&Data::dim, 1, most_inputs),
+       whole_key(&Data::dim, 1, max_inputs),
        {scope::data, whole, "number of inputs"}},
       {"data.spectrum", "", "Mean square of each input, or one value for all. Default: 1.",
        list_key(&Data::spectrum, from_zero, read_reals)},
@@ -241,7 +241,7 @@ std::vector<Key> keys_of_data() {
       {"data.samples",
        "",
        "Draw a fixed table of this many rows from the built-in law.",
-       whole_key(&LawSettings::samples, 1, most_table_numbers),
+       whole_key(&LawSettings::samples, 1, max_table_numbers),
        {scope::data, whole, "number of samples"}},
       {"data.seed",
        "1",
@@ -268,7 +268,7 @@ std::vector<Key> keys_of_data() {
        choice_key(&TableSettings::decimal, {"auto", "point", "comma"})},
       {"data.skip", "", "Lines above the table to pass over, such as a title.",
        [](std::string_view text, Draft& draft) {
-         return std::to_string(*(draft.table.skip = read_whole(text, 0, most_table_numbers)));
+         return std::to_string(*(draft.table.skip = read_whole(text, 0, max_table_numbers)));
        }},
       {"data.columns", "", "Input columns, by name or number from 1. Default: all but the target.",
        text_key(&TableSettings::columns)},
@@ -291,7 +291,7 @@ std::vector<Key> keys_of_data() {
 std::vector<Key> keys_of_paths() {
   return {
       {"paths.count", "1000", "Paths per ensemble; 0 computes the constants only.",
-       whole_key(&PathSettings::count, 0, most_paths)},
+       whole_key(&PathSettings::count, 0, max_paths)},
       {"paths.seed",
        "1",
        "Seed of the paths' noise.",

@@ -13,18 +13,18 @@ void check_grid_size(const std::vector<Axis>& axes) {
     cells *= axis.size();
     if (axis.size() > 1) factors.push_back(fmt::format("{} values of {}", axis.size(), axis.key));
   }
-  if (cells > most_cells) {
+  if (cells > max_cells) {
     throw InputError(fmt::format("{} give {:.3g} cells, above the limit of {}. Split the sweep",
-                                 joined(factors, " and "), cells, most_cells));
+                                 joined(factors, " and "), cells, max_cells));
   }
 }
 
 void check_network_size(const NetworkShape& shape) {
-  if (shape.size() <= most_weights) return;
+  if (shape.size() <= max_weights) return;
   throw InputError(
       fmt::format("model.width = {}, grid.depth = {} and data.dim = {} give {} weights, above "
                   "the limit of {}",
-                  shape.width, shape.depth, shape.dim, shape.size(), most_weights));
+                  shape.width, shape.depth, shape.dim, shape.size(), max_weights));
 }
 
 }  // namespace sgdphase

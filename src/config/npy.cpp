@@ -62,8 +62,8 @@ NpyArray read_npy(std::istream& file) {
   }
   NpyArray array;
   at_place("the array's shape", [&] {
-    array.rows = read_whole(sizes[0], 1, most_table_numbers);
-    if (sizes.size() == 2) array.columns = read_whole(sizes[1], 1, most_table_numbers / array.rows);
+    array.rows = read_whole(sizes[0], 1, max_table_numbers);
+    if (sizes.size() == 2) array.columns = read_whole(sizes[1], 1, max_table_numbers / array.rows);
   });
   const auto next_value = dtypes.at(dtype.data());
   const Count size = array.rows * array.columns;

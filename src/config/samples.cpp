@@ -168,10 +168,10 @@ void complete_spectrum(Draft& draft) {
 
 /// Replaces the built-in law by a table that is drawn from it.
 void draw_table(Data& data, const LawSettings& law) {
-  if (law.samples > most_table_numbers / data.dim) {
+  if (law.samples > max_table_numbers / data.dim) {
     throw InputError(fmt::format(
         "data.samples: {} rows of {} inputs are more than the {} numbers that a table may hold",
-        law.samples, data.dim, most_table_numbers));
+        law.samples, data.dim, max_table_numbers));
   }
   data.inputs = drawn_inputs(data.law, data.spectrum, law.samples, law.seed);
   data.law = Law::file;

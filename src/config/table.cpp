@@ -13,9 +13,9 @@ namespace {
 std::vector<Count> use_columns(const TableLayout& layout, Draft& draft) {
   std::vector<Count> columns = choose_columns(layout, draft.table);
   const Count dim = std::ssize(columns) - (draft.table.target.empty() ? 0 : 1);
-  if (dim == 0 || dim > most_inputs) {
+  if (dim == 0 || dim > max_inputs) {
     throw InputError(fmt::format("data.columns: there are {} input columns, and must be 1 to {}",
-                                 dim, most_inputs));
+                                 dim, max_inputs));
   }
   if (draft.data.dim != 0 && draft.data.dim != dim) {
     throw InputError(fmt::format("there are {} input columns, but data.dim is {}. Remove data.dim",
@@ -29,8 +29,8 @@ std::vector<Count> use_columns(const TableLayout& layout, Draft& draft) {
 }
 
 void add_sample(std::span<const double> numbers, Data& data) {
-  if (std::ssize(data.inputs) + data.dim > most_table_numbers) {
-    throw InputError(fmt::format("the inputs exceed the limit of {} numbers", most_table_numbers));
+  if (std::ssize(data.inputs) + data.dim > max_table_numbers) {
+    throw InputError(fmt::format("the inputs exceed the limit of {} numbers", max_table_numbers));
   }
   data.inputs.insert(data.inputs.end(), numbers.begin(), numbers.begin() + data.dim);
   if (std::ssize(numbers) > data.dim) data.labels.push_back(numbers.back());

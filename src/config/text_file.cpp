@@ -20,9 +20,8 @@ namespace {
 std::ifstream open_text_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) refuse_unreadable();
-  if (std::filesystem::is_regular_file(path) &&
-      std::filesystem::file_size(path) > most_file_bytes) {
-    throw InputError(fmt::format("the file is above the limit of {} GB", most_file_bytes / 1e9));
+  if (std::filesystem::is_regular_file(path) && std::filesystem::file_size(path) > max_file_bytes) {
+    throw InputError(fmt::format("the file is above the limit of {} GB", max_file_bytes / 1e9));
   }
   return file;
 }

@@ -16,7 +16,7 @@ constexpr double largest_lead = 3;
 /// Exits that are more likely than this need no help.
 constexpr double common_probability = 0.1;
 /// Each ranking costs a sort, and neighbouring radii rank alike.
-constexpr double most_targets = 6;
+constexpr double max_targets = 6;
 
 double total_weight(std::span<const Particle> particles) {
   double total = 0;
@@ -32,7 +32,7 @@ std::vector<std::size_t> target_balls(std::span<const double> radii, std::span<c
   while (ball < last && (exits[ball] > common_probability || radii[ball] <= distance)) ++ball;
   const auto gap = [&](std::size_t k) { return radii[k] - distance; };
   const double ratio =
-      last - ball < most_targets ? 1 : std::pow(gap(last) / gap(ball), 1 / (most_targets - 1));
+      last - ball < max_targets ? 1 : std::pow(gap(last) / gap(ball), 1 / (max_targets - 1));
   std::vector<std::size_t> targets{ball};
   while (++ball <= last) {
     if (ball == last || gap(ball) >= ratio * gap(targets.back())) targets.push_back(ball);

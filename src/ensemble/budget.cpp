@@ -9,7 +9,7 @@ namespace sgdphase {
 namespace {
 
 constexpr double noisy_window = 1500;  ///< Steps between checkpoints.
-constexpr double flow_window = 100;    ///< Without noise, progress shows much sooner.
+constexpr double flow_window = 20;     ///< Without noise, progress shows much sooner.
 constexpr int patience = 4;            ///< Checkpoints without progress.
 /// A path that slows down in a straight line may be passing a saddle. It gets this many times the
 /// steps that it had taken at its latest progress.

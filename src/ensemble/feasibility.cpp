@@ -8,6 +8,7 @@ namespace {
 constexpr Count trial_paths = 16;
 constexpr double trial_steps = 1e4;
 constexpr double max_flow_steps = 2000;
+constexpr double rough_step = 5;
 
 }  // namespace
 
@@ -58,10 +59,11 @@ std::optional<double> Simulator::flow_time(const Ensemble& ensemble,
                                            const KeepGoing& keep_going) const {
   if (flow_time_ && flow_time_->settings == flow_settings(ensemble)) return flow_time_->time;
   const PathSettings& settings = ensemble.settings;
-  const Ensemble flow{{.tolerance = settings.tolerance, .stop_on_exit = settings.stop_on_exit},
-                      ensemble.site,
-                      0,
-                      ensemble.radii};
+  const Ensemble flow{
+      {.step = rough_step, .tolerance = settings.tolerance, .stop_on_exit = settings.stop_on_exit},
+      ensemble.site,
+      0,
+      ensemble.radii};
   PathDriver plain = driver(flow, PathDriver::Use::plain);
   Path path = plain.start();
   std::vector<PathState<double>> states;

@@ -14,7 +14,7 @@ namespace {
 /// fits to rounding is then far above the size of its labels.
 constexpr double diverging_factor = 1e40;
 /// Multiplies the step of gradient flow, whose one path is cheap and whose errors grow at saddles.
-constexpr double flow_refinement = 0.25;
+constexpr double flow_refinement = 0.05;
 
 std::uint64_t stream_key(const Ensemble& ensemble, PathDriver::Use use) {
   std::uint64_t key = hash_with(ensemble.settings.seed, Count{use == PathDriver::Use::splitting});

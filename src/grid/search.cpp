@@ -21,7 +21,7 @@ constexpr double deepest_descent = 1e-3;
 
 /// With this many paths, a probe is decided unless the probability changes by less than about 0.02
 /// for each factor e of η.
-double most_probe_paths(double final_width) { return 4e4 / square(final_width); }
+double max_probe_paths(double final_width) { return 4e4 / square(final_width); }
 
 }  // namespace
 
@@ -150,7 +150,7 @@ void Search::ask_for_more() {
     if (hidden) blocked_[side] = 1;
   }
   const auto blocked = std::ranges::count(blocked_, 1);
-  if (blocked == sides || wanted_ > most_probe_paths(final_width_)) {
+  if (blocked == sides || wanted_ > max_probe_paths(final_width_)) {
     state_ = blocked > 0 ? SearchState::open_paths : SearchState::too_flat;
   }
   wanted_ *= 2;

@@ -55,7 +55,7 @@ class Tridiagonal {
 
 }  // namespace
 
-double largest_eigenvalue(const SymmetricMap& multiply, Count size, int most_steps) {
+double largest_eigenvalue(const SymmetricMap& multiply, Count size, int max_steps) {
   constexpr double tolerance = 1e-8;
   Vector previous = Vector::Zero(size);
   Vector current = scattered_direction(size, 0);
@@ -63,7 +63,7 @@ double largest_eigenvalue(const SymmetricMap& multiply, Count size, int most_ste
   Tridiagonal tridiagonal;
   double coupling = 0;
   double at_last_doubling = -infinity;
-  for (int m = 1, test_at = 1, doubling_at = 32; m <= most_steps; ++m) {
+  for (int m = 1, test_at = 1, doubling_at = 32; m <= max_steps; ++m) {
     multiply(as_span(current), as_span(next));
     const double diagonal = current.dot(next);
     next -= diagonal * current + coupling * previous;

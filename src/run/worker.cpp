@@ -59,9 +59,9 @@ Report Worker::run_ensembles(const WorkUnit& unit) {
 
 /// Neighbouring ensembles can differ in cost by hundreds of times, so expect the worst yet seen.
 Count Worker::first_block(const Task& task) const {
-  constexpr Count most_paths_unseen = 1024;
+  constexpr Count max_paths_unseen = 1024;
   if (!costliest_path_ || task.share_at_once) return fewest_paths;
-  return std::min(block_size(task.seconds, *costliest_path_), most_paths_unseen);
+  return std::min(block_size(task.seconds, *costliest_path_), max_paths_unseen);
 }
 
 /// False if the ensemble turns out too costly for one unit, and is better shared among the ranks.

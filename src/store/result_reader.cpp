@@ -124,12 +124,12 @@ void ResultReader::add_cover(const std::string& checksum, const std::string& nam
 void ResultReader::verify(const std::string& checksum, Cover& cover) {
   const hdf5::Variable stored = file_.variable(checksum);
   const Shape& items = cover.items;
-  Count most_values = 1;
+  Count max_values = 1;
   for (const std::string& name : cover.names) {
     if (arrays_.contains(name))
-      most_values = std::max(most_values, shape_of(name).without(items).size());
+      max_values = std::max(max_values, shape_of(name).without(items).size());
   }
-  for_each_batch(items.size(), 4 * most_values, [&](Count first, Count count) {
+  for_each_batch(items.size(), 4 * max_values, [&](Count first, Count count) {
     // Read first, since a run writes them last.
     const std::vector<Count> written = stored.read<Count>(first, count);
     if (std::ranges::count(written, Checksums::unwritten) == count) return;

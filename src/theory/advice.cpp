@@ -39,10 +39,10 @@ double largest_rounded_eta(const Predicate& holds) {
 /// is positive, and may be infinite beyond some radius. An octave must gain `least_gain` of it.
 template <class Cost>
 BestRadius descend(const Cost& cost, double r, double least_gain) {
-  constexpr int most_octaves = 64;
+  constexpr int max_octaves = 64;
   BestRadius best{r, cost(r)};
   for (const double factor : {0.5, 2.0}) {
-    for (int octave = 0; octave < most_octaves; ++octave) {
+    for (int octave = 0; octave < max_octaves; ++octave) {
       const BestRadius next{factor * best.r, cost(factor * best.r)};
       if (std::isfinite(best.p) && next.p >= (1 - least_gain) * best.p) break;
       best = next;

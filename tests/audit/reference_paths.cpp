@@ -61,7 +61,7 @@ class Random {
 struct Job {
   explicit Job(std::istream& in) {
     in >> kind >> dynamics >> n >> d >> width >> depth >> D >> batch >> eta >> momentum >> sigma >>
-        horizon >> tolerance >> stop_radius >> most_steps >> share >> count >> seed;
+        horizon >> tolerance >> stop_radius >> max_steps >> share >> count >> seed;
     for (const auto& [values, size] : {std::pair{&x, n * d}, {&y, n}, {&w0, D}}) {
       for (double value = 0; std::ssize(*values) < size && in >> value;)
         values->emplace_back(value);
@@ -71,7 +71,7 @@ struct Job {
   std::string kind, dynamics;
   int n = 0, d = 0, width = 0, depth = 0, D = 0, batch = 0;
   double eta = 0, momentum = 0, sigma = 0, horizon = 0, tolerance = 0, stop_radius = 0;
-  double most_steps = 0, share = 0;
+  double max_steps = 0, share = 0;
   std::int64_t count = 0, seed = 0;
   Reals x, y, w0;
 };
@@ -154,7 +154,7 @@ class Paths {
     for (bool& flag : counted) flag = started++ < job_.count;
     for (std::int64_t finished = 0; finished < job_.count;) {
       step();
-      Real outcome = select(steps_ >= job_.most_steps, Real(3.0), Real(-1.0));
+      Real outcome = select(steps_ >= job_.max_steps, Real(3.0), Real(-1.0));
       outcome = select(time_ >= job_.horizon * (1 - 1e-9), Real(2.0), outcome);
       outcome = select(f_ <= target, Real(0.0), outcome);
       outcome = select(farthest_ <= job_.stop_radius, outcome, Real(1.0));

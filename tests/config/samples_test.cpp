@@ -122,7 +122,7 @@ TEST_CASE("a drawn table has the moments of its law, and depends only on its see
     CHECK(U.rowwise().squaredNorm().cwiseAbs2().mean() == doctest::Approx(fourth).epsilon(0.03));
     CHECK(std::ranges::equal(drawn(20, 1).inputs, std::span(table.inputs).first(60)));
     CHECK(drawn(20, 2).inputs != drawn(20, 1).inputs);
-    check_refusal([&] { drawn(most_table_numbers, 1); }, "data.samples");
+    check_refusal([&] { drawn(max_table_numbers, 1); }, "data.samples");
   }
 }
 

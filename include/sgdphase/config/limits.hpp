@@ -5,13 +5,13 @@
 
 namespace sgdphase {
 
-inline constexpr Count most_cells = 100'000'000;
-inline constexpr Count most_layers = 1000;
-inline constexpr Count most_weights = 20'000'000;
-inline constexpr Count most_inputs = 4096;
-inline constexpr Count most_paths = 100'000'000'000;
-inline constexpr Count most_table_numbers = 250'000'000;
-inline constexpr Count most_file_bytes = 4'000'000'000;
+inline constexpr Count max_cells = 100'000'000;
+inline constexpr Count max_layers = 1000;
+inline constexpr Count max_weights = 20'000'000;
+inline constexpr Count max_inputs = 4096;
+inline constexpr Count max_paths = 100'000'000'000;
+inline constexpr Count max_table_numbers = 250'000'000;
+inline constexpr Count max_file_bytes = 4'000'000'000;
 
 // Each throws InputError beyond a limit.
 void check_grid_size(const std::vector<Axis>& axes);

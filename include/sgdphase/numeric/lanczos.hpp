@@ -13,8 +13,8 @@ using SymmetricMap = std::function<void(std::span<const double> x, std::span<dou
 
 /// The largest eigenvalue, by Lanczos iteration on three vectors, to about 1e-8 of the matrix's
 /// norm or better. Deterministic. Infinite if a product overflows. Throws std::runtime_error if it
-/// has not converged after `most_steps` products.
-double largest_eigenvalue(const SymmetricMap& multiply, Count size, int most_steps = 100'000);
+/// has not converged after `max_steps` products.
+double largest_eigenvalue(const SymmetricMap& multiply, Count size, int max_steps = 100'000);
 
 /// The unit vector with the largest Rayleigh quotient in the Krylov space of `start` after `steps`
 /// products. It is the top eigenvector if `steps` is the size and `start` is not orthogonal to it.

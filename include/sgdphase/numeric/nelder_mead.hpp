@@ -32,12 +32,12 @@ SimplexVertex<n> nelder_mead(const Function& function, const std::array<double, 
     simplex[k].value = function(simplex[k].x);
   }
 
-  constexpr int most_moves = 80 * n;
+  constexpr int max_moves = 80 * n;
   for (int move = 0;; ++move) {
     std::ranges::sort(simplex, {}, &Vertex::value);
     const Vertex best = simplex.front();
     Vertex& worst = simplex.back();
-    if (move == most_moves || best.value < enough ||
+    if (move == max_moves || best.value < enough ||
         worst.value - best.value <= tolerance * std::abs(best.value)) {
       return best;
     }

@@ -150,8 +150,8 @@ double LinearBounds::refine(Ratio ratio, double r, double rival) const {
 
   add({0, 1}, 0, infinity);
   double unavoidable = -infinity;
-  constexpr int most_splits = 48;
-  for (int split = 0; split < most_splits; ++split) {
+  constexpr int max_splits = 48;
+  for (int split = 0; split < max_splits; ++split) {
     const auto [share, least_gain, gain, highest] = cases.top();
     const double middle = (share.lower + share.upper) / 2;
     Case thin = narrowed({middle, middle}, least_gain, gain);

@@ -101,8 +101,8 @@ double ConeMaximum::operator()(double delta) const {
   double bound = everywhere_;
   Direction outside = top_;
   Direction inside = centre_;
-  constexpr int most_steps = 40;
-  for (int step = 0; step < most_steps && slope(outside) < 0; ++step) {
+  constexpr int max_steps = 40;
+  for (int step = 0; step < max_steps && slope(outside) < 0; ++step) {
     const double mu = (outside.value - inside.value) / (slope(inside) - slope(outside));
     const double least_possible = inside.value + mu * slope(inside);
     if (!(mu > 0 && bound - least_possible > target_gap / 4 * std::abs(bound))) break;

@@ -42,9 +42,9 @@ Vector worst_error(const LinearTask& task, const Point& w, Ratio ratio) {
   Eigen::Index extreme = 0;
   ratio == Ratio::a ? lambda.minCoeff(&extreme) : lambda.maxCoeff(&extreme);
   start[extreme] = 1;
-  constexpr int most_steps = 24;
+  constexpr int max_steps = 24;
   return as_vector(
-      leading_direction(multiply, as_span(start), std::min(task.law.rank(), most_steps)));
+      leading_direction(multiply, as_span(start), std::min(task.law.rank(), max_steps)));
 }
 
 /// The nearest saddle that two moves of rank one reach: one layer stops u, so that β = 0, and a

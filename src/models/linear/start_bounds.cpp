@@ -30,14 +30,14 @@ double over_all_lengths(double r, const Height& height) {
   };
   std::vector<Case> cases{case_of(0, r)};
   double unavoidable = -infinity;
-  constexpr int most_splits = 16;
+  constexpr int max_splits = 16;
   for (int split = 0;; ++split) {
     Case& worst = *std::ranges::max_element(cases, {}, &Case::height);
     const auto [from, to] = worst.t;
     const double middle = (from + to) / 2;
     const double thin = to == r ? r : middle;
     unavoidable = std::max(unavoidable, case_of(thin, thin).height);
-    if (split == most_splits || worst.height <= unavoidable + target_gap * std::abs(unavoidable)) {
+    if (split == max_splits || worst.height <= unavoidable + target_gap * std::abs(unavoidable)) {
       return worst.height;
     }
     worst = case_of(from, middle);

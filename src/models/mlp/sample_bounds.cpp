@@ -154,10 +154,10 @@ std::vector<std::vector<int>> compositions(int sum, int length) {
 }
 
 /// T6: in at least one of these cases, each layer of a point of the ball is within its radius.
-std::vector<Radii> budget_cases(const Centre& centre, double r, double most_cases) {
+std::vector<Radii> budget_cases(const Centre& centre, double r, double max_cases) {
   const int depth = static_cast<int>(centre.size());
   int parts = 1;  // There are (parts + L − 2 choose L − 1) cases.
-  for (Count next = depth; depth > 1 && next <= most_cases;
+  for (Count next = depth; depth > 1 && next <= max_cases;
        next = next * (parts + depth - 1) / parts)
     ++parts;
   std::vector<Radii> cases;
@@ -194,11 +194,11 @@ Centre centre_of(const NetworkShape& shape, std::span<const double> w0, const Da
   return centre;
 }
 
-SampleBounds bound_samples(const Centre& centre, double r, double most_cases) {
+SampleBounds bound_samples(const Centre& centre, double r, double max_cases) {
   const Count n = centre[0].input.cols();
   const Array zero = Array::Zero(n);
   SampleBounds bounds{zero + infinity, zero, zero, zero, zero, zero};
-  for (const Radii& rho : budget_cases(centre, r, most_cases)) {
+  for (const Radii& rho : budget_cases(centre, r, max_cases)) {
     for (Count i = 0; i < n; ++i) cover_case(centre, rho, i, bounds);
   }
   return bounds;

@@ -11,10 +11,10 @@ namespace sgdphase {
 
 /// A small tanh network with a random shape, table and start.
 struct RandomTanh {
-  RandomTanh(int seed, int most_samples) : engine(seed) {
+  RandomTanh(int seed, int max_samples) : engine(seed) {
     data.law = Law::file;
     data.dim = whole(1, 5);
-    data.labels.resize(whole(1, most_samples));
+    data.labels.resize(whole(1, max_samples));
     data.inputs.resize(data.samples() * data.dim);
     const double input_scale = log_uniform(0.2, 3);
     for (double& x : data.inputs) x = input_scale * normal();

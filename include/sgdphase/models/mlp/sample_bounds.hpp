@@ -39,6 +39,6 @@ struct SampleBounds {
 };
 
 /// T2 to T6. More cases, into which the layers' shares of r² are split, give tighter bounds.
-SampleBounds bound_samples(const Centre& centre, double r, double most_cases);
+SampleBounds bound_samples(const Centre& centre, double r, double max_cases);
 
 }  // namespace sgdphase::tanh_proof
