@@ -82,7 +82,8 @@ Task SweepScheduler::take_run(Backlog& backlog, Work work, double now) const {
 WorkUnit SweepScheduler::with_balls(const Task& task) const {
   WorkUnit unit{task, {}, {}};
   const Count end_site = grid_.site_of(task.first + task.count - 1) + 1;
-  for (Count ball = grid_.site_of(task.first) * grid_.radii; ball < end_site * grid_.radii; ++ball) {
+  for (Count ball = grid_.site_of(task.first) * grid_.radii; ball < end_site * grid_.radii;
+       ++ball) {
     unit.balls.push_back(*stored_.balls[ball]);
   }
   return unit;
@@ -107,7 +108,8 @@ WorkUnit SweepScheduler::take_shared(double now) {
   return {task, {}, {}};
 }
 
-std::optional<Checkpoint> SweepScheduler::receive(const Task& task, const Report& report, double now) {
+std::optional<Checkpoint> SweepScheduler::receive(const Task& task, const Report& report,
+                                                  double now) {
   const Effort& effort = report.head;
   if (task.work == Work::balls) {
     balls_.settle(task, effort);
@@ -139,7 +141,8 @@ std::optional<Checkpoint> SweepScheduler::receive(const Task& task, const Report
   return advance(ensemble, effort, now);
 }
 
-std::optional<Checkpoint> SweepScheduler::advance(Count ensemble, const Effort& effort, double now) {
+std::optional<Checkpoint> SweepScheduler::advance(Count ensemble, const Effort& effort,
+                                                  double now) {
   Shared& shared = shared_.at(ensemble);
   shared.cost.paths += effort.paths;
   shared.cost.seconds += effort.path_seconds;
@@ -157,7 +160,8 @@ std::optional<Checkpoint> SweepScheduler::advance(Count ensemble, const Effort& 
 
 std::vector<Checkpoint> SweepScheduler::checkpoints() const {
   std::vector<Checkpoint> all;
-  for (const auto& [ensemble, shared] : shared_) all.push_back({Checkpoint::Kind::tally, ensemble, shared.tally.words()});
+  for (const auto& [ensemble, shared] : shared_)
+    all.push_back({Checkpoint::Kind::tally, ensemble, shared.tally.words()});
   return all;
 }
 

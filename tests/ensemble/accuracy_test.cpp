@@ -73,7 +73,8 @@ TEST_CASE("gradient flow ends where its conservation law says, with the schemes'
   };
   CHECK(error(Scheme::trapezoid, 1) < 0.005);
   CHECK(std::abs(std::log2(error(Scheme::euler, 1) / error(Scheme::euler, 0.5)) - 1) < 0.1);
-  CHECK(std::log2(error(Scheme::trapezoid, 0.2) / error(Scheme::trapezoid, 0.1)) > 2);
+  // Gradient flow takes a twentieth of the step.
+  CHECK(std::log2(error(Scheme::trapezoid, 4) / error(Scheme::trapezoid, 2)) > 2);
 }
 
 TEST_CASE("SGD follows the product of its random contractions") {
