@@ -11,7 +11,7 @@ namespace sgdphase {
 namespace {
 
 /// The cells that are used, row by row.
-struct Cells {
+struct NumberCells {
   const TableLayout& layout;
   const std::vector<Count>& columns;
   CsvRows rows;
@@ -60,7 +60,7 @@ struct Cells {
 };
 
 /// The mark of the first cell that is a number with only one of the two.
-Decimal shown_mark(Cells cells) {
+Decimal shown_mark(NumberCells cells) {
   while (cells.next_row()) {
     for (Count k = 0; k < cells.size(); ++k) {
       if (cells[k].find_first_of(".,") == std::string::npos) continue;
@@ -76,7 +76,9 @@ Decimal shown_mark(Cells cells) {
 Count read_numbers(std::istream& text, const TableLayout& layout, const std::vector<Count>& columns,
                    Decimal decimal, const std::function<void(std::span<const double>)>& sink) {
   const char separator = layout.separator;
-  const auto all = [&] { return Cells{layout, columns, {text, separator, layout.first_line - 1}}; };
+  const auto all = [&] {
+    return NumberCells{layout, columns, {text, separator, layout.first_line - 1}};
+  };
   bool settled = decimal != Decimal::automatic;
   if (!settled) decimal = shown_mark(all());
   const auto [mark, other] = decimal == Decimal::comma ? std::pair{',', '.'} : std::pair{'.', ','};
@@ -85,7 +87,7 @@ Count read_numbers(std::istream& text, const TableLayout& layout, const std::vec
   settled = settled || (decimal != Decimal::automatic && other == separator);
   const char doubtful = decimal == Decimal::automatic && separator == ';' ? mark : other;
   std::string doubt;
-  Cells cells = all();
+  NumberCells cells = all();
   for (std::vector<double> numbers; cells.next_row(); sink(numbers)) {
     numbers.resize(cells.size());
     for (Count k = 0; k < cells.size(); ++k) {

@@ -158,7 +158,7 @@ TEST_CASE_FIXTURE(SweepFolder, "a key is refused only if it affects no cell") {
       return option.substr(2, option.find('=') - 2);
     };
     Options options = idle;
-    check_refusal([&] { read(least_sweep, options); }, key_of(idle[0]).c_str());
+    check_refusal([&] { read(least_sweep, options); }, key_of(idle[0]));
     std::erase_if(options, [&, &mend = mend](const std::string& option) {
       return key_of(option) == key_of(mend);
     });

@@ -7,13 +7,13 @@
 namespace sgdphase {
 namespace {
 
-using Array = Eigen::ArrayXd;
+using Entries = Eigen::ArrayXd;
 
 constexpr double log_margin = 1e-13;
 
 /// A good μ. Any μ > 0 gives a bound.
-double multiplier(const Array& e, const Array& x) {
-  Array a = e * x / (1 + x.abs());
+double multiplier(const Entries& e, const Entries& x) {
+  Entries a = e * x / (1 + x.abs());
   double mu = 0;
   for (int pass = 0; pass < 3; ++pass) {
     a /= a.matrix().norm();
@@ -36,7 +36,7 @@ double summit(double e, double x, double mu) {
 
 }  // namespace
 
-double log_growth(const Array& e, const Array& x) {
+double log_growth(const Entries& e, const Entries& x) {
   if ((e * x).sum() < log_margin) return 2 * log_margin;
   const double mu = multiplier(e, x);
   double bound = mu + log_margin;
@@ -44,19 +44,19 @@ double log_growth(const Array& e, const Array& x) {
   return bound;
 }
 
-double least_remainder(const Array& x) {
+double least_remainder(const Entries& x) {
   if (!(x < 1).all()) return 0;
   const double by_largest = (1 - x.maxCoeff()) * std::exp(x.maxCoeff() - x.matrix().norm());
-  return std::max(by_largest, std::exp(-log_growth(-Array::Ones(x.size()), -x)));
+  return std::max(by_largest, std::exp(-log_growth(-Entries::Ones(x.size()), -x)));
 }
 
 // At one μ the bound is a sum over the layers, so changing two powers changes two terms. Among many
 // layers they hardly move the best μ.
-GrowthBut::GrowthBut(Array x, int most, int few) : x_(std::move(x)), most_(most), few_(few) {
+GrowthBut::GrowthBut(Entries x, int most, int few) : x_(std::move(x)), most_(most), few_(few) {
   constexpr int few_layers = 6;
   if (x_.size() <= few_layers) return;
   savings_.setZero(x_.size());
-  const Array e = Array::Constant(x_.size(), most);
+  const Entries e = Entries::Constant(x_.size(), most);
   all_ = log_growth(e, x_);
   if ((e * x_).sum() < log_margin) return;
   const double mu = multiplier(e, x_);
@@ -66,7 +66,7 @@ GrowthBut::GrowthBut(Array x, int most, int few) : x_(std::move(x)), most_(most)
 }
 
 double GrowthBut::alone(Eigen::Index i, Eigen::Index j) const {
-  Array e = Array::Constant(x_.size(), most_);
+  Entries e = Entries::Constant(x_.size(), most_);
   e[i] = e[j] = few_;
   return log_growth(e, x_);
 }
