@@ -59,7 +59,7 @@ bool sets_record(const Path& path, BudgetState& budget) {
 Budget::Budget(const Stepping& stepping, double factor)
     : stepping_(stepping),
       window_(std::ceil(factor * steps_per_unit(stepping) *
-                        (stepping.eta == 0 ? flow_window : noisy_window))),
+                        (stepping.flow ? flow_window : noisy_window))),
       max_steps_(std::ceil(factor * steps_per_unit(stepping) * step_budget)) {}
 
 std::optional<Outcome> Budget::review(Path& path, std::span<const double> start) const {
@@ -74,14 +74,15 @@ std::optional<Outcome> Budget::review(Path& path, std::span<const double> start)
     ++budget.stalls;
   }
   if (budget.stalls >= patience) {
-    const double rounding = stepping_.one_path ? 1e-4 * state.distance : 0;
+    const double rounding =
+        stepping_.one_path ? 1e-4 * (as_vector(path.weights) - as_vector(start)).norm() : 0;
     return motion.length <= rounding ? Outcome::at_rest : Outcome::unconverged;
   }
   if (state.steps >= max_steps_) return Outcome::unconverged;
 
   // SGD's steps do not adapt, so where they are short the window grows with the path's age.
   const double slowness =
-      stepping_.dynamics == Dynamics::sgd ? 0.1 / (stepping_.eta * state.sharpness) : 1;
+      stepping_.dynamics == Dynamics::sgd ? 0.1 / (state.eta * state.sharpness) : 1;
   const double window = std::max(window_, std::min(state.steps, std::ceil(window_ * slowness)));
   budget.next_steps = std::min(state.steps + window, max_steps_);
   return std::nullopt;

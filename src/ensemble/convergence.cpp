@@ -94,6 +94,7 @@ void ConvergenceTest::use_anchor(Path& path) const {
   }
   const double factor = test.anchor_loss / state.loss;
   path.weights = test.anchor;
+  state.distance_bound = infinity;
   test.depth += std::log(factor);
   state.loss = test.anchor_loss;
   state.approach.of_loss.trough *= factor;

@@ -14,8 +14,19 @@ constexpr double rough_step = 5;
 
 std::optional<bool> Simulator::feasible(const Ensemble& ensemble,
                                         const KeepGoing& keep_going) const {
-  const PathSettings& settings = ensemble.settings;
   if (!ensemble.iterates()) return true;
+  if (judged_ && judged_->eta == ensemble.eta && judged_->settings == ensemble.settings &&
+      judged_->radii == ensemble.radii) {
+    return judged_feasible_;
+  }
+  const std::optional<bool> verdict = judge_feasibility(ensemble, keep_going);
+  if (verdict) judged_ = ensemble, judged_feasible_ = *verdict;
+  return verdict;
+}
+
+std::optional<bool> Simulator::judge_feasibility(const Ensemble& ensemble,
+                                                 const KeepGoing& keep_going) const {
+  const PathSettings& settings = ensemble.settings;
   const double affordable_time = step_budget * settings.budget * ensemble.eta;
   const bool counts_steps =
       settings.horizon < infinity && settings.horizon_unit == HorizonUnit::steps;
@@ -33,11 +44,11 @@ std::optional<bool> Simulator::feasible(const Ensemble& ensemble,
   PathDriver plain = driver(ensemble, PathDriver::Use::plain);
   bool ended = false;
   const bool finished = plain.run(
-      ensemble.deterministic() ? 1 : trial_paths,
       [&](Count k, Path& path) {
         path = plain.start();
         path.state.id = k;
         path.pause_steps = trial_steps * std::min(settings.budget, 1.0);
+        return k < (ensemble.deterministic() ? 1 : trial_paths);
       },
       [&](Count /*k*/, Path& path) {
         ended = ended || path.outcome.value_or(Outcome::unconverged) != Outcome::unconverged;

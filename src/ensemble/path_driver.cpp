@@ -16,13 +16,13 @@ constexpr double diverging_factor = 1e40;
 /// Multiplies the step of gradient flow, whose one path is cheap and whose errors grow at saddles.
 constexpr double flow_refinement = 0.05;
 
-std::uint64_t stream_key(const Ensemble& ensemble, PathDriver::Use use) {
+double stream_key(const Ensemble& ensemble, PathDriver::Use use) {
   std::uint64_t key = hash_with(ensemble.settings.seed, Count{use == PathDriver::Use::splitting});
   for (const double value :
        {ensemble.eta, ensemble.site.N, ensemble.site.gamma, 1.0 * ensemble.site.depth}) {
     key = hash_with(key, value);
   }
-  return key;
+  return static_cast<double>(key >> 11U);
 }
 
 Stepping stepping_for(const Ensemble& ensemble, const LossLevels& levels, Scheme scheme,
@@ -30,19 +30,18 @@ Stepping stepping_for(const Ensemble& ensemble, const LossLevels& levels, Scheme
   using Use = PathDriver::Use;
   const PathSettings& settings = ensemble.settings;
   Stepping stepping{.one_path = ensemble.deterministic() && use != Use::look_ahead,
-                    .key = stream_key(ensemble, use),
                     .target_loss = levels.target,
                     .near_loss = ConvergenceTest(levels).near_loss(),
                     .late_loss = std::sqrt(levels.start) * std::sqrt(std::max(levels.target, 0.0))};
+  if (use == Use::plain) stepping.radii = ensemble.radii;
   if (ensemble.iterates()) {
     stepping.dynamics = Dynamics::sgd;
-    stepping.eta = ensemble.eta;
     stepping.batch = settings.batch;
     stepping.momentum = settings.momentum;
     return stepping;
   }
   stepping.scheme = scheme;
-  stepping.eta = ensemble.eta / settings.batch;
+  stepping.flow = ensemble.deterministic();
   stepping.refinement = (settings.dynamics == Dynamics::sde ? settings.step : 1) *
                         (use == Use::half_step ? 0.5 : 1) *
                         (stepping.one_path ? flow_refinement : 1);
@@ -61,29 +60,37 @@ bool overflowed(const PathState<double>& state) {
 PathDriver::PathDriver(const Kernel& kernel, const Ensemble& ensemble, const LossLevels& levels,
                        Scheme scheme, Use use)
     : ensemble_(ensemble),
+      use_(use),
       stepping_(stepping_for(ensemble, levels, scheme, use)),
       convergence_(levels),
       budget_(stepping_, ensemble.settings.budget),
-      horizon_(ensemble.horizon_time()),
       largest_radius_(ensemble.radii.empty() ? 0 : ensemble.radii.back()),
       diverging_loss_(diverging_factor * levels.scale),
-      keeps_weights_(ensemble.settings.measure),
+      keeps_weights_(ensemble.settings.measure || use == Use::trace),
       lanes_(kernel.lanes(stepping_)),
       paths_(lanes_->size()) {
   start_.weights = lanes_->start();
   start_.state.loss = start_.loss = levels.start;
-  start_.budget.next_steps = horizon_ < infinity ? infinity : budget_.first_checkpoint();
-  // The first step at or after the horizon ends a path, however kη is rounded.
-  if (stepping_.dynamics == Dynamics::sgd) horizon_ *= 1 - 1e-12;
+  start_ = start_of(ensemble);
 }
 
-bool PathDriver::run(Count count, const Source& source, const Sink& sink,
-                     const KeepGoing& keep_going) {
+Path PathDriver::start_of(const Ensemble& sibling) const {
+  Path path = start_;
+  path.state.eta = sibling.iterates() ? sibling.eta : sibling.eta / sibling.settings.batch;
+  path.state.key = stream_key(sibling, use_);
+  // The first step at or after the horizon ends a path, however kη is rounded.
+  path.horizon = sibling.horizon_time() * (sibling.iterates() ? 1 - 1e-12 : 1);
+  path.budget.next_steps = path.horizon < infinity ? infinity : budget_.first_checkpoint();
+  return path;
+}
+
+bool PathDriver::run(const Source& source, const Sink& sink, const KeepGoing& keep_going) {
   constexpr Count idle = -1;
   constexpr int pauses_between_polls = 32;
   std::vector<Count> occupant(lanes_->size(), idle);
   Count started = 0;
   Count finished = 0;
+  bool exhausted = false;
   std::uint32_t paused = (std::uint64_t{1} << lanes_->size()) - 1;
   for (Count round = 1;; ++round) {
     for (; paused != 0; paused &= paused - 1) {
@@ -94,21 +101,26 @@ bool PathDriver::run(Count count, const Source& source, const Sink& sink,
         sink(occupant[lane], path);
         ++finished;
       }
+      exhausted = exhausted || !source(started, path);
+      occupant[lane] = exhausted ? idle : started++;
       // An idle lane runs a path that nobody counts, so that it holds ordinary numbers.
-      occupant[lane] = started < count ? started++ : idle;
-      occupant[lane] == idle ? void(path = start_) : source(occupant[lane], path);
+      if (exhausted) path = start_;
       lanes_->set_weights(lane, path.weights);
       resume(lane, path);
     }
-    if (finished == count) return true;
+    if (exhausted && finished == started) return true;
     paused = lanes_->advance();
     if ((paused == 0 || round % pauses_between_polls == 0) && !keep_going()) return false;
   }
 }
 
 bool PathDriver::run(Path& path, const KeepGoing& keep_going) {
-  const auto exchange = [&](Count /*k*/, Path& running) { std::swap(path, running); };
-  return run(1, exchange, exchange, keep_going);
+  const auto source = [&](Count k, Path& running) {
+    if (k == 0) std::swap(path, running);
+    return k == 0;
+  };
+  return run(
+      source, [&](Count /*k*/, Path& running) { std::swap(path, running); }, keep_going);
 }
 
 /// Returns true if the paused path is to be handed back, and otherwise lets it go on.
@@ -141,7 +153,7 @@ std::optional<Outcome> PathDriver::outcome_of(int lane, Path& path) {
 
   path.loss = lanes_->loss(lane);
   if (!std::isfinite(path.loss)) return Outcome::diverged;
-  if (state.time >= horizon_) {
+  if (state.time >= path.horizon) {
     if (!convergence_.within_tolerance(path)) return Outcome::at_horizon;
     if (!path.convergence.passage) path.convergence.passage = {state.steps, state.time, path.loss};
     return Outcome::converged;
@@ -176,7 +188,7 @@ void PathDriver::resume(int lane, Path& path) {
   const PathSettings& settings = ensemble_.settings;
   StopCriteria<double>& stop = path.state.stop;
   stop = {.max_loss = path.state.loss < diverging_loss_ ? diverging_loss_ : infinity,
-          .max_time = horizon_,
+          .max_time = path.horizon,
           .max_clock = path.pause_clock,
           .max_steps = std::min(path.pause_steps, path.budget.next_steps)};
   if (settings.stop_on_exit || stop.max_loss == infinity) stop.max_farthest = largest_radius_;

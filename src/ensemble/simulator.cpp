@@ -14,20 +14,28 @@ constexpr Count paths_per_check = 4;
 /// Near the least normal double.
 constexpr double least_resolution = 1e-300;
 
-Count round_up(Count value, Count multiple) { return (value + multiple - 1) / multiple * multiple; }
+/// Checked paths wait for their twins, at most so many at a time.
+constexpr Count most_waiting = 4096;
+constexpr Count paths_between_questions = 16;
 
-/// Runs the paths first, first + stride, ... below `end`, and hands each one's end to `use`.
-template <class Use>
-bool run_paths(PathDriver& driver, Count first, Count end, Count stride,
-               const KeepGoing& keep_going, Use use) {
-  return driver.run(
-      round_up(std::max<Count>(end - first, 0), stride) / stride,
-      [&](Count k, Path& path) {
-        path = driver.start();
-        path.state.id = first + k * stride;
-      },
-      [&](Count /*k*/, const Path& path) { use(path); }, keep_going);
+/// Without noise, path 0 stands for all of a block's.
+Count copies_in(const Block& block) { return block.ensemble.deterministic() ? block.count : 1; }
+
+/// Only the block that holds such a path counts its steps.
+Count steps_in(const Block& block, const Path& path) {
+  return block.ensemble.deterministic() && block.first > 0 ? 0
+                                                           : static_cast<Count>(path.state.steps);
 }
+
+/// A block whose paths have begun to start.
+struct OpenBlock {
+  const Block* block;
+  Count first_index;  ///< Among all the paths that the driver starts.
+  Path start;
+  Tally tally;
+  Count started = 0;
+  Count wanted = block->count;
+};
 
 }  // namespace
 
@@ -56,63 +64,123 @@ PathDriver Simulator::driver(const Ensemble& ensemble, PathDriver::Use use) cons
 std::optional<Tally> Simulator::run(const Ensemble& ensemble, Count first, Count count,
                                     const KeepGoing& keep_going) const {
   Tally tally(ensemble.settings, ensemble.radii.size());
-  if (count == 0) return tally;
-  const std::optional<bool> worthwhile = feasible(ensemble, keep_going);
-  if (!worthwhile) return std::nullopt;
-  if (!*worthwhile) {
-    tally.totals.paths = tally.totals.skipped = count;
-    return tally;
-  }
-  if (!count_paths(ensemble, first, count, keep_going, tally)) return std::nullopt;
-  if (ensemble.settings.rare && !ensemble.deterministic()) {
-    PathDriver splitting = driver(ensemble, PathDriver::Use::splitting);
-    const Ensemble ahead = flow_ahead_of(ensemble);
-    PathDriver flow = driver(ahead, PathDriver::Use::look_ahead);
-    if (!split_paths(splitting, flow, first, count, keep_going, tally)) return std::nullopt;
-  }
+  const BlockQueue queue{{{ensemble, first, count}},
+                         [](Count /*started*/) { return true; },
+                         [&](const Tally& whole) { tally = whole; }};
+  if (count > 0 && !run(queue, keep_going)) return std::nullopt;
   return tally;
 }
 
-bool Simulator::count_paths(const Ensemble& ensemble, Count first, Count count,
-                            const KeepGoing& keep_going, Tally& tally) const {
-  // Without noise, path 0 stands for them all, and only the run that holds it counts its steps.
-  const bool alone = ensemble.deterministic();
-  const Count begin = alone ? 0 : first;
-  const Count end = alone ? 1 : first + count;
-  const Count steps_count = !alone || first == 0 ? 1 : 0;
-  const bool check = ensemble.settings.check && !ensemble.iterates();
+bool Simulator::run(const BlockQueue& queue, const KeepGoing& keep_going) const {
+  const auto& [ensemble, first, count] = queue.blocks.front();
+  if (!ensemble.settings.check && !ensemble.settings.rare)
+    return count_paths(queue, {}, keep_going);
 
-  PathDriver plain = driver(ensemble, PathDriver::Use::plain);
-  const PathCounter counter(model_, plain, alone ? count : 1, tally);
-  // Checked paths wait here for their twins, a bounded number at a time.
-  const Count chunk = check ? 4096 : end - begin;
-  std::vector<Path> waiting(check ? chunk / paths_per_check : 0);
-  const auto slot = [&](const Path& path) -> Path& {
-    return waiting[static_cast<Count>(path.state.id) / paths_per_check % waiting.size()];
-  };
-  for (Count from = begin; from < end; from += chunk) {
-    const Count to = std::min(from + chunk, end);
-    const auto count_one = [&](const Path& path) {
-      counter.count(path);
-      tally.totals.steps += steps_count * static_cast<Count>(path.state.steps);
-      if (check && static_cast<Count>(path.state.id) % paths_per_check == 0) {
-        slot(path) = {.state = path.state,
-                      .convergence = {path.convergence.passage},
-                      .outcome = path.outcome};
-      }
+  Tally tally(ensemble.settings, ensemble.radii.size());
+  const Count& done = tally.totals.paths;
+  const Count most = ensemble.deterministic() ? count
+                     : ensemble.settings.rare ? paths_per_replica
+                                              : most_waiting;
+  for (bool going = queue.may_start(0); going; going = done < count && queue.may_start(done)) {
+    const auto may_start = [&, before = done](Count started) {
+      return started == 0 || queue.may_start(before + started);
     };
-    if (!run_paths(plain, from, to, 1, keep_going, count_one)) return false;
-    if (!check) continue;
-    PathDriver fine = driver(ensemble, PathDriver::Use::half_step);
-    const auto compare_one = [&](const Path& path) {
-      counter.compare(slot(path), path);
-      tally.totals.steps += steps_count * static_cast<Count>(path.state.steps);
-    };
-    if (!run_paths(fine, round_up(from, paths_per_check), to, paths_per_check, keep_going,
-                   compare_one))
-      return false;
+    const Block part{ensemble, first + done, std::min(count - done, most)};
+    if (!add_part(part, may_start, keep_going, tally)) return false;
   }
+  if (done > 0) queue.take(tally);
   return true;
+}
+
+/// Counts some paths of `part`, and adds the twins and the replicas that belong to them.
+bool Simulator::add_part(const Block& part, const std::function<bool(Count)>& may_start,
+                         const KeepGoing& keep_going, Tally& tally) const {
+  const Ensemble& ensemble = part.ensemble;
+  const bool check = ensemble.settings.check && !ensemble.iterates();
+  std::vector<Path> waiting;
+  const auto note = [&](const Path& end) {
+    if (!check || static_cast<Count>(end.state.id) % paths_per_check != 0) return;
+    waiting.push_back(
+        {.state = end.state, .convergence = {end.convergence.passage}, .outcome = end.outcome});
+  };
+  Count counted = 0;
+  const auto take = [&](const Tally& found) {
+    tally += found;
+    counted = found.totals.paths - found.totals.skipped;
+  };
+  if (!count_paths({{part}, may_start, take}, note, keep_going)) return false;
+
+  if (!waiting.empty()) {
+    PathDriver fine = driver(ensemble, PathDriver::Use::half_step);
+    const auto source = [&](Count k, Path& path) {
+      if (k == std::ssize(waiting)) return false;
+      path = fine.start();
+      path.state.id = waiting[k].state.id;
+      return true;
+    };
+    const auto compare = [&](Count k, const Path& twin) {
+      PathCounter(model_, fine, copies_in(part), tally).compare(waiting[k], twin);
+      tally.totals.steps += steps_in(part, twin);
+    };
+    if (!fine.run(source, compare, keep_going)) return false;
+  }
+  if (!ensemble.settings.rare || ensemble.deterministic() || counted == 0) return true;
+  PathDriver splitting = driver(ensemble, PathDriver::Use::splitting);
+  const Ensemble ahead = flow_ahead_of(ensemble);
+  PathDriver flow = driver(ahead, PathDriver::Use::look_ahead);
+  return split_paths(splitting, flow, part.first, counted, keep_going, tally);
+}
+
+bool Simulator::count_paths(const BlockQueue& queue, const EndSink& note,
+                            const KeepGoing& keep_going) const {
+  PathDriver plain = driver(queue.blocks.front().ensemble, PathDriver::Use::plain);
+  std::vector<OpenBlock> open;
+  std::size_t taken = 0;
+  bool abandoned = false;
+
+  const auto hand_over = [&] {
+    for (; taken < open.size() && open[taken].tally.totals.paths == open[taken].wanted; ++taken) {
+      queue.take(open[taken].tally);
+    }
+  };
+  const auto open_next = [&](Count index) {
+    if (open.size() == queue.blocks.size() || !queue.may_start(0)) return false;
+    const Block& block = queue.blocks[open.size()];
+    const Ensemble& ensemble = block.ensemble;
+    const std::optional<bool> worthwhile = feasible(ensemble, keep_going);
+    abandoned = !worthwhile;
+    if (abandoned) return false;
+    open.push_back(
+        {&block, index, plain.start_of(ensemble), {ensemble.settings, ensemble.radii.size()}});
+    Tally::Totals& totals = open.back().tally.totals;
+    if (!*worthwhile) open.back().started = totals.paths = totals.skipped = block.count;
+    return true;
+  };
+  const auto source = [&](Count index, Path& path) {
+    while (open.empty() || open.back().started == open.back().wanted) {
+      if (!open_next(index)) return false;
+    }
+    OpenBlock& last = open.back();
+    if (last.started > 0 && last.started % paths_between_questions == 0 &&
+        !queue.may_start(last.started)) {
+      last.wanted = last.started;
+      return false;
+    }
+    path = last.start;
+    path.state.id = last.block->ensemble.deterministic() ? 0 : last.block->first + last.started;
+    last.started += copies_in(*last.block);
+    return true;
+  };
+  const auto sink = [&](Count index, const Path& end) {
+    OpenBlock& own = *std::prev(std::ranges::upper_bound(open, index, {}, &OpenBlock::first_index));
+    PathCounter(model_, plain, copies_in(*own.block), own.tally).count(end);
+    own.tally.totals.steps += steps_in(*own.block, end);
+    if (note) note(end);
+    hand_over();
+  };
+  const bool finished = plain.run(source, sink, keep_going);
+  hand_over();
+  return finished && !abandoned;
 }
 
 }  // namespace sgdphase

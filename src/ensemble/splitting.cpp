@@ -78,16 +78,18 @@ class LookAhead {
                              const KeepGoing& keep_going) {
     Result result{std::vector<double>(paths.size())};
     const auto source = [&](Count k, Path& path) {
+      if (k == std::ssize(paths)) return false;
       path = flow_.start();
       std::copy_n(paths[k]->weights.begin(), path.weights.size(), path.weights.begin());
       path.state.time = time_scale_ * paths[k]->state.time;
       path.pause_steps = max_steps_;
+      return true;
     };
     const auto sink = [&](Count k, const Path& end) {
       result.farthest[k] = end.state.farthest;
       result.steps += end.state.steps;
     };
-    if (!flow_.run(std::ssize(paths), source, sink, keep_going)) return std::nullopt;
+    if (!flow_.run(source, sink, keep_going)) return std::nullopt;
     return result;
   }
 
@@ -176,15 +178,17 @@ class Population {
   /// Runs every child for a generation, and keeps those that have not ended.
   bool advance(const KeepGoing& keep_going) {
     const auto source = [&](Count k, Path& path) {
+      if (k == std::ssize(children_)) return false;
       path = *std::exchange(children_[k].parent, nullptr);
       path.state.id = children_[k].id;
       path.pause_clock = path.state.clock + 0.95 * generation_length;
+      return true;
     };
     std::vector<std::shared_ptr<Path>> grown(children_.size());
     const auto sink = [&](Count k, Path& path) {
       grown[k] = std::make_shared<Path>(std::move(path));
     };
-    if (!driver_.run(std::ssize(children_), source, sink, keep_going)) return false;
+    if (!driver_.run(source, sink, keep_going)) return false;
     ++generation_;
     for (std::size_t k = 0; k < children_.size(); ++k) {
       const double steps = grown[k]->state.steps - children_[k].steps;

@@ -9,8 +9,7 @@ namespace sgdphase {
 Trace Simulator::trace(const Ensemble& ensemble, Count index) const {
   constexpr double max_points = 2000;
   const KeepGoing always = [] { return true; };
-  PathDriver plain = driver(ensemble, PathDriver::Use::plain);
-  plain.keep_weights();
+  PathDriver plain = driver(ensemble, PathDriver::Use::trace);
   Path path = plain.start();
   path.state.id = ensemble.deterministic() ? 0 : index;
   Path end = path;

@@ -24,7 +24,8 @@ class KernelProbe {
 
   KernelProbe(const Simulator& simulator, Dynamics dynamics, double eta)
       : lanes_(simulator.model().kernel->lanes(
-            {.dynamics = dynamics, .scheme = Scheme::euler, .eta = eta})) {}
+            {.dynamics = dynamics, .scheme = Scheme::euler, .flow = eta == 0})),
+        eta_(eta) {}
 
   Vector start() const { return as_vector(lanes_->start()); }
 
@@ -35,7 +36,8 @@ class KernelProbe {
     std::vector<Move> moves(points.cols());
     const auto place = [&](int lane, Count k) {
       lanes_->set_weights(lane, {points.col(k).data(), static_cast<std::size_t>(points.rows())});
-      lanes_->set_state(lane, {.id = 1.0 * (first + k), .stop = {.max_steps = 1.0 * steps}});
+      lanes_->set_state(lane,
+                        {.eta = eta_, .id = 1.0 * (first + k), .stop = {.max_steps = 1.0 * steps}});
     };
     for (Count base = 0; base < points.cols(); base += size) {
       const auto column = [&](int lane) { return std::min<Count>(base + lane, points.cols() - 1); };
@@ -78,6 +80,7 @@ class KernelProbe {
   }
 
   std::unique_ptr<Lanes> lanes_;
+  double eta_;
 };
 
 /// Keeps NaN, which must fail.
@@ -111,7 +114,9 @@ class ConformanceTest {
         // The linear network's kernel has coordinates of its own, in which only w0 is known.
         shared_(settings.kind == "linear" ? flow_.start() : nearby(flow_.start())),
         at_shared_(
-            ratios_at(settings.kind == "linear" ? Vector(as_vector(start_.weights)) : shared_)),
+            ratios_at(settings.kind == "linear"
+                          ? Vector(as_vector(start_.weights))
+                          : Vector(as_vector(simulator_->model().weights(as_span(shared_)))))),
         f_(flow_.losses(shared_)[0]) {
     if (!(f_ > 0)) {
       throw InputError(fmt::format("model.kind: the loss near w0 is {}, but must be positive", f_));

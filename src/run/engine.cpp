@@ -22,10 +22,8 @@ Enclosure ModelEngine::ball(Count ball) {
   return enclose(part_at(ball / grid_.radii, landscape_, &Model::landscape), grid_.radius(ball));
 }
 
-std::optional<Tally> ModelEngine::paths(Count index, const Ensemble& ensemble, Count first,
-                                        Count count) {
-  return part_at(grid_.site_of(index), simulator_, &Model::simulator)
-      .run(ensemble, first, count, keep_going_);
+bool ModelEngine::paths(Count index, const BlockQueue& queue) {
+  return part_at(grid_.site_of(index), simulator_, &Model::simulator).run(queue, keep_going_);
 }
 
 }  // namespace sgdphase

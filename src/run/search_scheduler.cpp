@@ -47,8 +47,7 @@ std::optional<Checkpoint> SearchScheduler::receive(const Task& task, const Repor
   Search& search = searches_[target];
   Active& active = active_.at(target);
   Side& side = active.sides[task.side];
-  side.cost.paths += report.head.paths;
-  side.cost.seconds += report.head.path_seconds;
+  side.cost.add(report.head);
   side.ahead.emplace(task.first, report.head);
   while (const auto block = side.ahead.extract(search.paths(task.side))) {
     if (!search.add(task.side, block.mapped().events, block.mapped().steps)) continue;

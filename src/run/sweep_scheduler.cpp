@@ -70,7 +70,7 @@ std::optional<WorkUnit> SweepScheduler::next(double now) {
 Task SweepScheduler::take_run(Backlog& backlog, Work work, double now) const {
   const auto [first, end] = *backlog.ready.begin();
   const double fits = 2 * slice(now) / std::max(backlog.latest_cost, 1e-9);
-  const Count fair = backlog.unassigned / (2 * ranks_);
+  const Count fair = backlog.unassigned / (2 * ranks_ - 1);
   const Count count =
       std::clamp<Count>(std::min<Count>(fits, fair), 1, std::min(longest_run_, end - first));
   backlog.ready.erase(first);
@@ -129,6 +129,7 @@ std::optional<Checkpoint> SweepScheduler::receive(const Task& task, const Report
   }
 
   ensembles_.settle(task, effort);
+  if (task.work == Work::ensembles) drain_ = std::max(effort.drain_seconds, 0.9 * drain_);
   if (!effort.gave_back) return std::nullopt;
   Tally tally = grid_.tally(report.tallies);
   const Count ensemble = task.first + effort.finished;
@@ -144,8 +145,7 @@ std::optional<Checkpoint> SweepScheduler::receive(const Task& task, const Report
 std::optional<Checkpoint> SweepScheduler::advance(Count ensemble, const Effort& effort,
                                                   double now) {
   Shared& shared = shared_.at(ensemble);
-  shared.cost.paths += effort.paths;
-  shared.cost.seconds += effort.path_seconds;
+  shared.cost.add(effort);
   while (const auto block = shared.ahead.extract(shared.tally.totals.paths)) {
     shared.tally += block.mapped();
   }
@@ -153,7 +153,7 @@ std::optional<Checkpoint> SweepScheduler::advance(Count ensemble, const Effort& 
     shared.wanted = grid_.wanted(ensemble, shared.tally);
     wanting_.insert(ensemble);
   }
-  if (now - shared.saved_at < 4 * slice(now)) return std::nullopt;
+  if (now - shared.saved_at < 4 * time_slice(now, ranks_)) return std::nullopt;
   shared.saved_at = now;
   return Checkpoint{Checkpoint::Kind::tally, ensemble, shared.tally.words()};
 }

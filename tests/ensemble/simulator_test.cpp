@@ -82,6 +82,29 @@ TEST_CASE("any split of an ensemble merges to the same bits, and the outcomes ad
   }
 }
 
+TEST_CASE("ensembles that share lanes have the bits that they have alone") {
+  std::mt19937 random(3);
+  for (int round = 0; round < 20; ++round) {
+    Trial trial = random_trial(random);
+    trial.model.init = static_cast<Init>(round % 3);
+    trial.settings().measure = round % 2 == 0;
+    std::vector<Tally> together;
+    BlockQueue queue{.may_start = [](Count /*started*/) { return true; },
+                     .take = [&](const Tally& tally) { together.push_back(tally); }};
+    for (int k = 0; k < 5; ++k, trial.ensemble.eta *= 1.3) {
+      queue.blocks.push_back({trial.ensemble, static_cast<Count>(random() % 9),
+                              static_cast<Count>(1 + random() % 20)});
+    }
+    const auto model = make_model(trial.model, trial.data);
+    REQUIRE(model->simulator(trial.ensemble.site)->run(queue, [] { return true; }));
+    REQUIRE(together.size() == queue.blocks.size());
+    for (std::size_t k = 0; const Block& block : queue.blocks) {
+      trial.ensemble = block.ensemble;
+      CHECK(trial.run(block.count, block.first).words() == together[k++].words());
+    }
+  }
+}
+
 TEST_CASE("paths that overflow leave their neighbours as they are alone") {
   Trial trial(Law::gaussian, 1);
   trial.ensemble.site = {.N = 0.6, .gamma = 1, .depth = 2};

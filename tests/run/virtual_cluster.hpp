@@ -29,13 +29,21 @@ class VirtualEngine : public Engine {
     now_ += costs_.ball;
     return {{}, {1, 1, 1}, {1, 1, 1}};
   }
-  std::optional<Tally> paths(Count ensemble, const Ensemble& /*settings*/, Count first,
-                             Count count) override {
-    now_ += count * costs_.path(ensemble);
-    Tally tally = grid_.no_paths();
-    tally.totals.paths = count;
-    tally.totals.steps = count * first + count * (count - 1) / 2;
-    return tally;
+  bool paths(Count ensemble, const BlockQueue& queue) override {
+    for (const Block& block : queue.blocks) {
+      const double cost = costs_.path(ensemble++);
+      Tally tally = grid_.no_paths();
+      Count& n = tally.totals.paths;
+      while (n < block.count && queue.may_start(n)) {
+        const Count more = std::min(fewest_paths, block.count - n);
+        now_ += more * cost;
+        n += more;
+      }
+      tally.totals.steps = n * block.first + n * (n - 1) / 2;
+      if (n > 0) queue.take(tally);
+      if (n < block.count) break;
+    }
+    return true;
   }
   bool interrupted() const override { return false; }
   double now() const override { return now_; }

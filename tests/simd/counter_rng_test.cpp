@@ -30,24 +30,30 @@ TEST_CASE("Threefry matches Random123 bit for bit") {
 }
 
 TEST_CASE("normals, exponentials and uniforms have their laws and are uncorrelated") {
-  const CounterRng field(7);
+  constexpr double key = 7;
   constexpr int count = 8;
   constexpr int draws = 40'000;
-  std::vector<std::vector<double>> columns(count + 3);
-  Buffer<double> z(CounterRng::room_for<double>(count));
+  std::vector<std::vector<double>> columns(count + 4);
+  Buffer<float> z(CounterRng<double>::room_for(count));
+  Buffer<double> u(z.size());
   for (int draw = 0; draw < draws; ++draw) {
     const double path = draw % 200, position = std::floor(draw / 200.0);
-    field.normals(path, position, count, z.data());
+    const CounterRng rng(key, path);
+    rng.normals(position, count, z.data());
+    rng.uniforms(position, 2, u.data());
     for (int k = 0; k < count; ++k) columns[k].push_back(z[k]);
-    columns[count].push_back(field.exponential(path, position) - 1);
-    field.uniforms(path, position, 2, z.data());
-    for (const int k : {0, 1}) columns[count + 1 + k].push_back(std::sqrt(12) * (z[k] - 0.5));
+    for (const int k : {0, 1}) {
+      columns[count + k].push_back(rng.exponentials(position)[k] - 1);
+      columns[count + 2 + k].push_back(std::sqrt(12) * (u[k] - 0.5));
+    }
   }
   for (int k = 0; k < count; ++k) {
     CHECK(kolmogorov(columns[k], [](double x) { return std::erfc(-x / std::sqrt(2)) / 2; }) < 1.95);
   }
-  CHECK(kolmogorov(columns[count], [](double x) { return 1 - std::exp(-x - 1); }) < 1.95);
-  CHECK(kolmogorov(columns[count + 1], [](double x) { return x / std::sqrt(12) + 0.5; }) < 1.95);
+  for (const int k : {count, count + 1}) {
+    CHECK(kolmogorov(columns[k], [](double x) { return 1 - std::exp(-x - 1); }) < 1.95);
+    CHECK(kolmogorov(columns[k + 2], [](double x) { return x / std::sqrt(12) + 0.5; }) < 1.95);
+  }
   for (std::size_t i = 0; i < columns.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
       CHECK(std::abs(dot(columns[i], columns[j], draws)) < 4 * std::sqrt(draws));
@@ -55,26 +61,33 @@ TEST_CASE("normals, exponentials and uniforms have their laws and are uncorrelat
   }
 }
 
-TEST_CASE("a path draws the same numbers alone as in any lane") {
-  const CounterRng field(3);
+TEST_CASE("a path draws the same numbers alone as in any lane, and a stage as in a step") {
   constexpr int count = 37;
-  Pack paths(0), positions(0);
+  constexpr int room = CounterRng<Pack>::room_for(count);
+  Pack keys(0), paths(0), positions(0);
   for (int lane = 0; lane < lanes_in<Pack>; ++lane) {
+    set_lane(keys, lane, 3 * lane);
     set_lane(paths, lane, 100 + lane);
     set_lane(positions, lane, 7 * lane);
   }
-  Buffer<Pack> together(CounterRng::room_for<Pack>(count));
-  Buffer<double> alone(CounterRng::room_for<double>(count));
-  field.normals(paths, positions, count, together.data());
+  const CounterRng packed(keys, paths);
+  Buffer<Singles> normals(2 * room);
+  Buffer<Pack> uniforms(room);
+  packed.normals<2>(positions, count, normals.data());
+  packed.uniforms(positions, count, uniforms.data());
+  Buffer<float> z(CounterRng<double>::room_for(count));
+  Buffer<double> u(z.size());
   for (int lane = 0; lane < lanes_in<Pack>; ++lane) {
-    field.normals(100.0 + lane, 7.0 * lane, count, alone.data());
-    for (int k = 0; k < count; ++k) CHECK(lane_of(together[k], lane) == alone[k]);
-    CHECK(lane_of(field.exponential(paths, positions), lane) ==
-          field.exponential(100.0 + lane, 7.0 * lane));
+    const double key = 3 * lane, path = 100 + lane, position = 7 * lane;
+    const CounterRng alone(key, path);
+    for (const int stage : {0, 1}) {
+      alone.normals(position + stage, count, z.data());
+      for (int k = 0; k < count; ++k) CHECK(normals[stage * room + k][lane] == z[k]);
+      CHECK(packed.exponentials(positions)[stage][lane] == alone.exponentials(position)[stage]);
+    }
+    alone.uniforms(position, count - 4, u.data(), 4);
+    for (int k = 4; k < count; ++k) CHECK(lane_of(uniforms[k], lane) == u[k - 4]);
   }
-  field.uniforms(paths, positions, count, together.data());
-  field.uniforms(101.0, 7.0, count - 4, alone.data(), 4);
-  for (int k = 4; k < count; ++k) CHECK(lane_of(together[k], 1) == alone[k - 4]);
 }
 
 TEST_CASE("a pack's tanh is right to a few units in the last place, and keeps NaN") {

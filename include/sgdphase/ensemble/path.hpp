@@ -44,6 +44,7 @@ struct Path {
   std::vector<double> weights;  ///< As in Lanes.
   ConvergenceState convergence;
   BudgetState budget;
+  double horizon = infinity;  ///< As a time.
 
   /// For the caller to set: the path is handed back, without an outcome, on reaching either.
   double pause_clock = infinity;

@@ -12,32 +12,32 @@ namespace sgdphase {
 /// Called many times a second during a run. Returning false abandons the run.
 using KeepGoing = std::function<bool()>;
 
-/// Starts the paths of one ensemble, keeps the lanes full, and says how each path has ended.
+/// Starts the paths of an ensemble, keeps the lanes full, and says how each path has ended.
 class PathDriver {
  public:
   /// Separates the random streams of an ensemble's different uses, and how they step.
-  enum class Use { plain, half_step, splitting, look_ahead };
+  enum class Use { plain, half_step, splitting, look_ahead, trace };
 
-  /// Overwrites its second argument with the k-th path.
-  using Source = std::function<void(Count k, Path&)>;
-  /// May take the path's contents. Its weights are current only if it has no outcome, or if the
-  /// driver keeps them.
+  /// Overwrites its second argument with the k-th path, or returns false if there are no more.
+  using Source = std::function<bool(Count k, Path&)>;
+  /// May take the path's contents. Its weights are current only if it has no outcome, or if it
+  /// is measured or traced.
   using Sink = std::function<void(Count k, Path&)>;
 
   PathDriver(const Kernel& kernel, const Ensemble& ensemble, const LossLevels& levels,
              Scheme scheme, Use use);
 
   const Ensemble& ensemble() const { return ensemble_; }
-  std::uint64_t key() const { return stepping_.key; }
+  std::uint64_t key() const { return static_cast<std::uint64_t>(start_.state.key); }
   int lanes() const { return lanes_->size(); }
   Count step_cost() const { return lanes_->step_cost(); }
   const Path& start() const { return start_; }
-  /// Has the weights of ended paths handed back too, as paths.measure does.
-  void keep_weights() { keeps_weights_ = true; }
+  /// That of an ensemble which differs from the driver's in η alone.
+  Path start_of(const Ensemble& sibling) const;
 
-  /// Steps each of `count` paths until it ends or reaches the pause that the source gave it, and
-  /// hands them to the sink in no fixed order. False if abandoned.
-  bool run(Count count, const Source& source, const Sink& sink, const KeepGoing& keep_going);
+  /// Steps each path until it ends or reaches the pause that the source gave it, and hands them to
+  /// the sink in no fixed order. False if abandoned.
+  bool run(const Source& source, const Sink& sink, const KeepGoing& keep_going);
 
   /// The same for one path.
   bool run(Path& path, const KeepGoing& keep_going);
@@ -49,10 +49,10 @@ class PathDriver {
   void resume(int lane, Path& path);
 
   const Ensemble& ensemble_;
+  Use use_;
   Stepping stepping_;
   ConvergenceTest convergence_;
   Budget budget_;
-  double horizon_;
   double largest_radius_;
   double diverging_loss_;
   bool keeps_weights_;

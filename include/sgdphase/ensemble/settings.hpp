@@ -28,6 +28,8 @@ struct PathSettings {
   double horizon = infinity;
   HorizonUnit horizon_unit = HorizonUnit::time;
   bool measure = false;
+
+  bool operator==(const PathSettings&) const = default;
 };
 
 /// The paths of one site, dynamics and η. With a path's index, the seed, η and the site fix its

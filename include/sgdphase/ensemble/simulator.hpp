@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "sgdphase/ensemble/block.hpp"
 #include "sgdphase/ensemble/path_driver.hpp"
-#include "sgdphase/ensemble/tally.hpp"
 
 namespace sgdphase {
 
@@ -39,8 +39,10 @@ class Simulator {
  public:
   explicit Simulator(PathModel model);
 
-  /// Paths `first` to `first + count − 1`; nothing if abandoned. Any split merges to the same bits.
-  /// SIMD lanes idle while a run's last paths finish, so runs of hundreds of paths are cheapest.
+  /// False if abandoned; the blocks that had ended by then have been taken.
+  bool run(const BlockQueue& queue, const KeepGoing& keep_going) const;
+
+  /// One whole block; nothing if abandoned.
   std::optional<Tally> run(const Ensemble& ensemble, Count first, Count count,
                            const KeepGoing& keep_going) const;
 
@@ -66,14 +68,20 @@ class Simulator {
   };
 
   PathDriver driver(const Ensemble& ensemble, PathDriver::Use use) const;
-  bool count_paths(const Ensemble& ensemble, Count first, Count count, const KeepGoing& keep_going,
-                   Tally& tally) const;
+  using EndSink = std::function<void(const Path&)>;
+  bool count_paths(const BlockQueue& queue, const EndSink& note, const KeepGoing& keep_going) const;
+  bool add_part(const Block& part, const std::function<bool(Count)>& may_start,
+                const KeepGoing& keep_going, Tally& tally) const;
+  std::optional<bool> judge_feasibility(const Ensemble& ensemble,
+                                        const KeepGoing& keep_going) const;
   static std::array<double, 2> flow_settings(const Ensemble& ensemble);
   std::optional<double> flow_time(const Ensemble& ensemble, const KeepGoing& keep_going) const;
 
   PathModel model_;
   double start_loss_ = 0;  ///< The kernel's.
   mutable std::optional<FlowTime> flow_time_;
+  mutable std::optional<Ensemble> judged_;  ///< The latest that feasible() was asked about.
+  mutable bool judged_feasible_ = false;
 };
 
 }  // namespace sgdphase

@@ -28,7 +28,7 @@ class Euler {
 
   Observation<T> evaluate(LaneState<T>& lanes) {
     here_.evaluate(lanes.weights.data(), nullptr);
-    return observe(system_, here_, 0, lanes.stepping.eta);
+    return observe(system_, here_, 0, lanes);
   }
 
   double loss(const LaneState<T>& /*lanes*/, int lane) const { return lane_of(here_.loss, lane); }
@@ -36,12 +36,11 @@ class Euler {
   void step(LaneState<T>& lanes) {
     PathState<T>& state = lanes.state;
     Buffer<T>& w = lanes.weights;
-    const double eta = lanes.stepping.eta;
-    const LocalRates<T> rates = system_.linearise(here_, eta, state);
+    const LocalRates<T> rates = system_.linearise(here_, !lanes.stepping.flow, state);
     T dt = controller_.euler_interval(state, rates);
     draw_increment(
-        system_, lanes, 0, 2.0 * sqrt(eta * dt), T(1.0),
-        [&](const T* z, T* out) { system_.noise->draw(z, out); }, zeta_.data());
+        system_, step_normals<1>(system_, lanes)[0], 2.0 * sqrt(state.eta * dt), T(1.0),
+        [&](const auto* z, T* out) { system_.noise->draw(z, out); }, zeta_.data());
     for (int k = 0; k < system_.dim(); ++k) zeta_[k] += 2.0 * dt * here_.y[k];
     if constexpr (System::predicts_turning) {
       system_.first_move(here_, zeta_.data(), w.data(), w.data(), state);

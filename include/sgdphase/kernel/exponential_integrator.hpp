@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "sgdphase/simd/lanewise.hpp"
+#include "sgdphase/simd/extent.hpp"
 
 namespace sgdphase {
 
@@ -10,7 +10,7 @@ namespace sgdphase {
 ///
 /// The exact increment is φ(x) = (1 − e^(−x))/x times Euler's. Here φ = γ r + (1 − γ) r², with
 /// r = (1 + γx)⁻¹ and γ = 1 − 1/√2, which is L-stable and of order two.
-template <class T, class Gram>
+template <class T, class Gram, int N>
 class ExponentialIntegrator {
   static constexpr double gamma = 1 - 1 / std::numbers::sqrt2;
 
@@ -114,9 +114,9 @@ class ExponentialIntegrator {
   }
 
   Gram& gram_;
-  int dim_;
-  Buffer<T> once_;
-  Buffer<T> twice_;
+  Extent<N> dim_;
+  BufferOf<T, N> once_;
+  BufferOf<T, N> twice_;
   Buffer<T> weights_;  ///< One a pole that some lane feels.
 };
 

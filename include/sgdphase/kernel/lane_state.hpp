@@ -18,41 +18,44 @@ struct Observation {
 /// The paths in the lanes of T: their weights, their noise, and what is kept of their history.
 template <class T>
 class LaneState {
+  using Rng = CounterRng<T>;
+
  public:
+  using Single = SingleOf<T>;
+
   LaneState(const Stepping& stepping, Count weight_count)
       : stepping(stepping),
         weights(weight_count),
         velocity(stepping.momentum != 0 ? weight_count : 0),
-        stages_(stepping.dynamics == Dynamics::sde && stepping.scheme == Scheme::trapezoid ? 2 : 1),
-        rng_(stepping.key),
-        halving_rng_(~stepping.key) {}
+        stages_(stepping.dynamics == Dynamics::sde && stepping.scheme == Scheme::trapezoid ? 2
+                                                                                           : 1) {}
 
   const Stepping stepping;
   PathState<T> state;
   Buffer<T> weights;
   Buffer<T> velocity;  ///< w − previous w, with momentum.
 
-  /// Normals `first` to `first + count − 1` of stage 0 or 1 of the coming step. They last until
-  /// the next call, and `first` is a multiple of 4.
-  const T* normals(int stage, int count, Count first = 0) {
-    T* const z = room_in(normals_, count);
-    if (!stepping.halved_noise) {
-      rng_.normals(state.id, position(stage), count, z, first);
-      return z;
+  /// Normals `first` to `first + count − 1` of each stage of the coming step. They last until the
+  /// next call, and `first` is a multiple of 4.
+  template <int Stages = 1>
+  std::array<const Single*, Stages> normals(int count, Count first = 0) {
+    const int room = Rng::room_for(count);
+    Single* const z = room_in(normals_, Stages * room);
+    if (stepping.halved_noise) {
+      for (int stage = 0; stage < Stages; ++stage)
+        draw_halved(stage, count, first, z + stage * room);
+    } else {
+      rng().template normals<Stages>(position(0), count, z, first);
     }
-    const auto [whole, sign] = halve(position(stage));
-    T* const difference = room_in(differences_, count);
-    rng_.normals(state.id, whole, count, z, first);
-    halving_rng_.normals(state.id, whole, count, difference, first);
-    for (int k = 0; k < count; ++k)
-      z[k] = (z[k] + sign * difference[k]) * (1 / std::numbers::sqrt2);
-    return z;
+    std::array<const Single*, Stages> by_stage;
+    for (int stage = 0; stage < Stages; ++stage) by_stage[stage] = z + stage * room;
+    return by_stage;
   }
 
   /// Draws `first` to `first + count − 1` of the coming step of SGD, each a row below `rows`.
   const T* draw_rows(Count rows, int count, Count first) {
-    T* const drawn = room_in(rows_, count);
-    rng_.uniforms(state.id, state.steps, count, drawn, first);
+    T* const drawn = room_in(rows_, Rng::room_for(count));
+    rng().uniforms(state.steps, count, drawn, first);
     for (int k = 0; k < count; ++k) drawn[k] = floor(drawn[k] * static_cast<double>(rows));
     return drawn;
   }
@@ -68,8 +71,9 @@ class LaneState {
     // The bridge passes the record with probability exp(−2 gaps / variance).
     const T gaps = (state.farthest - state.distance) * (state.farthest - seen.distance);
     const auto may_pass = gaps < 8.0 * variance && variance > square(1e-4 * state.farthest);
+    if (stage == 0) exponentials_drawn_ = false;
     if (any(may_pass)) {
-      const T exponential = bridge_exponential(position(stage) - 1.0);
+      const T exponential = bridge_exponential(stage);
       const T reach = sqrt(square(seen.distance - state.distance) + 2.0 * variance * exponential);
       const T peak = 0.5 * (state.distance + seen.distance + reach);
       state.farthest = select(may_pass, max(peak, state.farthest), state.farthest);
@@ -107,7 +111,8 @@ class LaneState {
   }
 
  private:
-  [[gnu::noinline]] static void enlarge(Buffer<T>& buffer, std::size_t size) {
+  template <class Entry>
+  [[gnu::noinline]] static void enlarge(Buffer<Entry>& buffer, std::size_t size) {
     buffer.resize(size);
   }
 
@@ -119,8 +124,8 @@ class LaneState {
     }
   }
 
-  static T* room_in(Buffer<T>& buffer, int count) {
-    const std::size_t room = CounterRng::room_for<T>(count);
+  template <class Entry>
+  static Entry* room_in(Buffer<Entry>& buffer, std::size_t room) {
     if (buffer.size() < room) enlarge(buffer, room);
     return buffer.data();
   }
@@ -133,18 +138,37 @@ class LaneState {
     return {whole, 1.0 - 2.0 * (position - 2.0 * whole)};
   }
 
-  T bridge_exponential(const T& position) const {
-    if (!stepping.halved_noise) return rng_.exponential(state.id, position);
-    const auto [whole, sign] = halve(position);
-    return select(sign > 0.0, rng_.exponential(state.id, whole),
-                  halving_rng_.exponential(state.id, whole));
+  Rng rng() const { return {state.key, state.id}; }
+
+  [[gnu::noinline]] void draw_halved(int stage, int count, Count first, Single* z) {
+    const auto [whole, sign] = halve(position(stage));
+    Single* const difference = room_in(differences_, Rng::room_for(count));
+    rng().normals(whole, count, z, first);
+    Rng(-state.key, state.id).normals(whole, count, difference, first);
+    for (int k = 0; k < count; ++k)
+      z[k] = (z[k] + narrow(sign) * difference[k]) * (1 / std::numbers::sqrt2_v<float>);
+  }
+
+  /// For the bridge that ends before this stage. A step's two come from one draw.
+  T bridge_exponential(int stage) {
+    if (stepping.halved_noise) return halved_exponential(stage);
+    if (!std::exchange(exponentials_drawn_, true)) exponentials_ = rng().exponentials(state.steps);
+    return widen(exponentials_[stage]);
+  }
+
+  /// The first half of a stage has the whole stage's, and the second its own.
+  [[gnu::noinline]] T halved_exponential(int stage) const {
+    const auto [whole, sign] = halve(position(stage) - 1.0);
+    const T step = floor((whole + 1.0) / stages_);
+    const auto two = Rng(sign * state.key, state.id).exponentials(step);
+    return select(whole + 1.0 == stages_ * step, widen(two[0]), widen(two[1]));
   }
 
   double stages_;
-  CounterRng rng_;
-  CounterRng halving_rng_;
-  Buffer<T> normals_;
-  Buffer<T> differences_;
+  bool exponentials_drawn_ = false;
+  std::array<Single, 2> exponentials_{};
+  Buffer<Single> normals_;
+  Buffer<Single> differences_;
   Buffer<T> rows_;
 };
 

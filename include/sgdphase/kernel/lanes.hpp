@@ -62,7 +62,9 @@ struct Approach {
 /// in and out of a lane as an array.
 template <class T>
 struct PathState {
-  T id = 0.0;     ///< Names its random stream.
+  T eta = 0.0;    ///< For the SDE, already divided by the batch size.
+  T key = 0.0;    ///< Names its ensemble's random streams,
+  T id = 0.0;     ///< and its own among them.
   T steps = 0.0;  ///< Also its position along that stream.
   T time = 0.0;
   T clock = 0.0;     ///< Time in e-foldings of the error's size.
@@ -80,6 +82,8 @@ struct PathState {
   T previous_farthest = 0.0;  ///< and that before the latest step.
   T variance_rate = 0.0;      ///< Of the distance, at the latest point.
   T bridge_time = 0.0;        ///< For how long that has acted since.
+  T distance_bound = 0.0;     ///< Where the distance is not computed at every step.
+  T next_radius = 0.0;        ///< The least of Stepping::radii that it has not passed.
 
   T unmodelled = 0.0;  ///< The measured part of K that a model's own formula leaves out.
   Approach<T> approach;
@@ -88,16 +92,15 @@ struct PathState {
   StopCriteria<T> stop;
 };
 
-/// How to step.
+/// How to step. Paths of different η and random streams may share it.
 struct Stepping {
   Dynamics dynamics = Dynamics::sde;
   Scheme scheme = Scheme::trapezoid;
-  double eta = 0;    ///< For the SDE, already divided by the batch size.
-  double batch = 1;  ///< SGD's; infinite for the exact gradient.
+  bool flow = false;  ///< The SDE with η = 0.
+  double batch = 1;   ///< SGD's; infinite for the exact gradient.
   double momentum = 0;
   bool one_path = false;  ///< No other path will run, since there is no noise.
   double refinement = 1;  ///< Multiplies the SDE's step.
-  std::uint64_t key = 0;
   /// Each two stages share out the noise of one stage of the same path without this flag.
   bool halved_noise = false;
   bool resolve_time = false;    ///< Keep every step a small share of the time so far.
@@ -105,6 +108,8 @@ struct Stepping {
   double target_loss = 0;       ///< The step that passes it should end close to it.
   double near_loss = 0;
   double late_loss = 0;
+  /// If there are any, in ascending order: the distance need only show which of them are passed.
+  std::span<const double> radii;
 };
 
 /// Some paths that step together. No path's bits depend on its lane, on the other lanes, or on

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sgdphase/simd/lanewise.hpp"
+#include "sgdphase/simd/singles.hpp"
 
 namespace sgdphase {
 
@@ -20,9 +20,9 @@ class Noise {
   /// yᵀ C_0 y / ‖y‖² for the y of stage 0, given as a unit vector.
   virtual T radial_variance(const T* direction) const { return variance(0, direction); }
   /// From standard normals z, a normal vector with covariance C_0.
-  virtual void draw(const T* z, T* out) = 0;
+  virtual void draw(const SingleOf<T>* z, T* out) = 0;
   /// The same with covariance 2 C_1 − s² C_0, whose negative part, if any, is dropped.
-  virtual void draw_extrapolated(const T& s, const T* z, T* out) = 0;
+  virtual void draw_extrapolated(const T& s, const SingleOf<T>* z, T* out) = 0;
 };
 
 }  // namespace sgdphase

@@ -28,13 +28,21 @@ class SampleKernel final : public Kernel {
 
  private:
   std::unique_ptr<Lanes> sgd_lanes(const Stepping& stepping) const {
-    using Pass = SamplePass<Loss, double>;
-    if constexpr (Pass::lanes_draw_rows) {
-      if (stepping.batch < infinity && !Pass::suits_one_path(problem_.loss, stepping.batch)) {
-        return make_lanes<Sgd<SampleGradient<Loss, Pack>>>(problem_, stepping);
+    using Packed = SamplePass<Loss, Pack, Pack>;
+    const bool one_row = stepping.batch == 1;
+    if constexpr (SamplePass<Loss, Pack>::lanes_draw_rows) {
+      if (stepping.batch < infinity && !Packed::suits_one_path(problem_.loss, stepping.batch)) {
+        return one_row ? sgd_with<Pack, RowPass<Loss, Pack>>(stepping)
+                       : sgd_with<Pack, Packed>(stepping);
       }
     }
-    return make_lanes<Sgd<SampleGradient<Loss, double>>>(problem_, stepping);
+    return one_row ? sgd_with<double, RowPass<Loss, double>>(stepping)
+                   : sgd_with<double, BatchPass<Loss>>(stepping);
+  }
+
+  template <class T, class Pass>
+  std::unique_ptr<Lanes> sgd_with(const Stepping& stepping) const {
+    return make_lanes<Sgd<SampleGradient<Loss, T, Pass>>>(problem_, stepping);
   }
 
   SampleProblem<Loss> problem_;

@@ -47,7 +47,7 @@ class SamplePass {
   /// Then prepares all that needs their gradients.
   void backward(const T* /*w*/) {}
 
-  const T& residual(int i) const { return residuals_[i]; }
+  const T* residuals() const { return residuals_.data(); }
 
   /// Turns r_i over where its gradient points against that in a pass over the same rows nearby.
   void align_with(const SamplePass& nearby) {
@@ -58,8 +58,9 @@ class SamplePass {
     }
   }
 
-  /// to = from + Σ c_i ∇r_i
-  void add_gradients(const T* c, const T* from, T* to) {
+  /// to = from + Σ c_i ∇r_i, in place without `from`.
+  void add_gradients(const T* c, T* to, const T* from = nullptr) {
+    if (from == nullptr) from = to;
     for (int i = 0; i < count_; ++i, from = to) {
       const T factor = c[i] * scales_[i];
       const T* const g = gradient(i);
@@ -103,6 +104,19 @@ class SamplePass {
   Buffer<T> scales_;  ///< ∇r_i / ∇ℓ_i
   Buffer<T> gradients_;
   Buffer<T> scratch_;
+};
+
+/// SGD's passes over one row for each lane of T, and over many rows for one path. They need
+/// nothing beyond select_rows(), forward(), backward(), add_gradients() and then
+/// squared_gradient().
+template <SampleLoss Loss, class T>
+class RowPass : public SamplePass<Loss, T, T> {
+  using SamplePass<Loss, T, T>::SamplePass;
+};
+
+template <SampleLoss Loss>
+class BatchPass : public SamplePass<Loss, double> {
+  using SamplePass<Loss, double>::SamplePass;
 };
 
 /// A table's loss at one site, with the deviation σ of the normal that each draw adds to its r_i.

@@ -56,7 +56,7 @@ class SamplePoint {
   [[gnu::noinline]] void descend(const T* zeta, double weight, const T* from, T* to) {
     for_each_chunk([&](int first, int count) {
       for (int i = 0; i < count; ++i) coefficients_[i] = -weight * scale_ * zeta[first + i];
-      pass.add_gradients(coefficients_.data(), first == 0 ? from : to, to);
+      pass.add_gradients(coefficients_.data(), to, first == 0 ? from : to);
     });
   }
 
@@ -85,7 +85,7 @@ class SamplePoint {
     nearby_ = nearby;
     if (capacity_ >= rows_) run_pass(0, rows_);
     for_each_chunk([&](int first, int count) {
-      for (int i = 0; i < count; ++i) y[first + i] = scale_ * pass.residual(i);
+      for (int i = 0; i < count; ++i) y[first + i] = scale_ * pass.residuals()[i];
       work(first, count);
     });
     loss = dot(y, y, rows_);

@@ -16,6 +16,7 @@ class SampleSde {
  public:
   using Scalar = T;
   using Point = SamplePoint<Loss>;
+  static constexpr int extent = 0;
   static constexpr bool predicts_turning = false;
 
   explicit SampleSde(const SampleProblem<Loss>& problem)
@@ -35,7 +36,7 @@ class SampleSde {
   double least_loss() const { return square(label_noise()); }
   Point make_point() const { return Point(problem_.loss); }
 
-  LocalRates<T> linearise(Point& point, double eta, PathState<T>& /*state*/) {
+  LocalRates<T> linearise(Point& point, bool /*noisy*/, PathState<T>& state) {
     const double share = 1.0 / dim();
     T trace(0.0), noise_trace(0.0);  // Tr K, and Tr KC.
     point.for_each_chunk([&](int first, int count) {
@@ -48,7 +49,7 @@ class SampleSde {
     const T largest = gram.freeze(point, trace);
     gram.multiply(point.y.data(), image_.data());
     noise_trace = max(noise_trace - dot(point.y, image_, dim()), T(0.0));
-    const T load = eta * noise_trace / (point.loss + least_loss() + tiny);
+    const T load = state.eta * noise_trace / (point.loss + least_loss() + tiny);
     // Noise along y counts for more, as in the linear network. The fewer modes, the more of it.
     const T top_share = largest / (trace + tiny);
     return {.decay = 2.0 * largest,

@@ -53,11 +53,12 @@ concept SdeSystem = SdePoint<typename S::Point, T> && Gram<decltype(S::gram), T>
     requires(S system, typename S::Point point, PathState<T> state, const T* in, T* out) {
   { system.layout() } -> std::convertible_to<Layout>;
   { system.dim() + system.cost() } -> std::integral;
+  { S::extent } -> std::convertible_to<int>;  // dim(), or 0 if the compiler does not know it.
   { system.label_noise() + system.least_loss() } -> std::same_as<double>;
   { system.make_point() } -> std::same_as<typename S::Point>;
   { *system.noise } -> std::convertible_to<Noise<T>&>;
-  /// Freezes the Gram matrix at a point whose noise has been set as stage 0.
-  { system.linearise(point, 1.0, state) } -> std::same_as<LocalRates<T>>;
+  /// Freezes the Gram matrix at a point. If told that there is noise, that is set as stage 0.
+  { system.linearise(point, true, state) } -> std::same_as<LocalRates<T>>;
   /// The first move from that point, from which the system may learn about K.
   system.first_move(point, in, in, out, state);
   /// If true, turning() estimates the share by which that move changed the next one. Otherwise
@@ -67,29 +68,39 @@ concept SdeSystem = SdePoint<typename S::Point, T> && Gram<decltype(S::gram), T>
 
 /// Sets the noise of a stage at `point`, and observes the path there.
 template <SdeSystem System, class T = typename System::Scalar>
-Observation<T> observe(System& system, const typename System::Point& point, int stage, double eta) {
-  if (eta == 0) return {point.loss, point.distance, T(0.0)};
+Observation<T> observe(System& system, const typename System::Point& point, int stage,
+                       const LaneState<T>& lanes) {
+  if (lanes.stepping.flow) return {point.loss, point.distance, T(0.0)};
   system.noise->set(stage, point.y.data(), point.loss);
   T variance = system.noise->variance(stage, point.outward.data());
   if (const double sigma = system.label_noise(); sigma > 0) {
     variance += square(sigma) * dot(point.outward, point.outward, system.dim());
   }
-  return {point.loss, point.distance, 4 * eta * variance};
+  return {point.loss, point.distance, 4.0 * lanes.state.eta * variance};
+}
+
+/// The normals for each stage of the coming step, or null pointers without noise.
+template <int Stages, SdeSystem System, class T>
+std::array<const SingleOf<T>*, Stages> step_normals(const System& system, LaneState<T>& lanes) {
+  if (lanes.stepping.flow) return {};
+  return lanes.template normals<Stages>(system.noise->normal_count() +
+                                        (system.label_noise() > 0 ? system.dim() : 0));
 }
 
 /// The noise of one stage in ζ: spread · (factor · C^(1/2) z + σ z′). `draw(z, out)` applies
 /// C^(1/2).
 template <SdeSystem System, class T, class Draw>
-void draw_increment(System& system, LaneState<T>& lanes, int stage, const T& spread,
-                    const T& factor, Draw draw, T* out) {
-  const int dim = system.dim(), count = system.noise->normal_count();
-  const double sigma = system.label_noise();
-  if (lanes.stepping.eta == 0) return std::fill_n(out, dim, T(0.0)), void();
-  const T* const z = lanes.normals(stage, count + (sigma > 0 ? dim : 0));
+void draw_increment(System& system, const SingleOf<T>* z, const T& spread, const T& factor,
+                    Draw draw, T* out) {
+  const int dim = system.dim();
+  if (z == nullptr) return std::fill_n(out, dim, T(0.0)), void();
   draw(z, out);
   const T scale = spread * factor;
   for (int k = 0; k < dim; ++k) out[k] *= scale;
-  for (int k = 0; sigma > 0 && k < dim; ++k) out[k] += spread * sigma * z[count + k];
+  if (const double sigma = system.label_noise(); sigma > 0) {
+    z += system.noise->normal_count();
+    for (int k = 0; k < dim; ++k) out[k] += spread * sigma * widen(z[k]);
+  }
 }
 
 /// The same ζ as a move from two points. Their difference is the error of a step that freezes J.

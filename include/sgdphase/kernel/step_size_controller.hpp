@@ -74,7 +74,7 @@ class StepSizeController {
       : stepping_(stepping),
         scale_(stepping.refinement *
                (stepping.scheme == Scheme::euler ? tolerances.euler / tolerances.turning : 1)),
-        error_scale_(stepping.eta == 0 ? square(scale_) : scale_) {}
+        error_scale_(stepping.flow ? square(scale_) : scale_) {}
 
   T euler_interval(const PathState<T>& state, const LocalRates<T>& rates) const {
     const T rate = rates.decay + rates.bending + rates.noise * caution(state);
@@ -144,7 +144,7 @@ class StepSizeController {
         errors.flattening / (square(tolerances.flattening * scale_ * state.distance) + tiny);
     const T excess = max(max(sqrt(defect), flattening), jitter_excess(state, rates, errors));
     // Noise shortens stages at random, so a finer step must not also slow their recovery.
-    const double growth_scale = stepping_.eta == 0 ? std::min(scale_, 1.0) : 1;
+    const double growth_scale = stepping_.flow ? std::min(scale_, 1.0) : 1;
     const T factor = min(min(1.0 + growth * growth_scale * stability, allowed),
                          max(1.0 / sqrt(excess + tiny), T(0.5)));
     // The slow part of y is resolved as the fastest mode would be.
@@ -154,7 +154,7 @@ class StepSizeController {
     // Until φ filters them out, fast modes' noise inflates the measured decay, and would hold a
     // finer step at their time scale.
     const T x = tau * rates.decay;
-    const T scale = stepping_.eta > 0 && scale_ < 1
+    const T scale = !stepping_.flow && scale_ < 1
                         ? select(x < 8.0 && 3.0 * errors.decay < x, T(std::sqrt(scale_)), T(scale_))
                         : T(scale_);
     const T slow_limit = scale * max_decay * rates.decay / (errors.decay * pace + tiny);

@@ -37,8 +37,8 @@ class StepperLanes final : public Lanes {
         start_(layout_.start),
         lanes_(stepping, layout_.size),
         rounds_(1 + 2'000'000 / (100 + stepper_.cost())) {
-    expect(stepping.eta >= 0 && stepping.refinement > 0 && stepping.batch >= 1,
-           "a stepper needs eta >= 0, a positive step and a batch");
+    expect(stepping.refinement > 0 && stepping.batch >= 1,
+           "a stepper needs a positive step and a batch");
     expect(stepping.momentum == 0 || stepping.dynamics == Dynamics::sgd, "only SGD has momentum");
     if (stepping.momentum != 0) start_.resize(2 * start_.size());
   }

@@ -24,21 +24,16 @@ class TableLoss {
   /// At one lane of `weights`, which are in `layout`.
   template <class T>
   double at(const Buffer<T>& weights, const Layout& layout, int lane) {
-    const double* w = weights_.data();
-    if constexpr (std::is_same_v<T, double>) {
-      w = weights.data();
-    } else {
-      const std::vector<Count>& slots = pass_.layout().slots;
-      for (std::size_t k = 0; k < slots.size(); ++k) {
-        weights_[slots[k]] = lane_of(weights[layout.slots[k]], lane);
-      }
+    const std::vector<Count>& slots = pass_.layout().slots;
+    for (std::size_t k = 0; k < slots.size(); ++k) {
+      weights_[slots[k]] = lane_of(weights[layout.slots[k]], lane);
     }
     double sum = 0;
     for (Count first = 0; first < rows_; first += chunk) {
       const int count = std::min(chunk, rows_ - first);
       if (rows_ > chunk) select_range(pass_, first, count, selection_);
-      pass_.forward(w);
-      for (int i = 0; i < count; ++i) sum += square(pass_.residual(i));
+      pass_.forward(weights_.data());
+      sum += squared_norm(pass_.residuals(), count);
     }
     return sum / rows_;
   }
@@ -54,7 +49,9 @@ class TableLoss {
     const T flags = select(due, T(1.0), T(0.0));
     for (int lane = 0; lane < lanes_in<T>; ++lane) {
       if (lane_of(flags, lane) == 0) continue;
-      const double f = at(lanes.weights, layout, lane), steps = lane_of(s.steps, lane);
+      const double steps = lane_of(s.steps, lane), given = lane_of(s.loss, lane);
+      // A path that starts from w0 comes with its loss.
+      const double f = steps == 0 && given > 0 ? given : at(lanes.weights, layout, lane);
       // After a false alarm, wait the longer the farther off the loss was.
       const double gap = std::log(f / std::max(lane_of(s.stop.min_loss, lane), tiny));
       double wait = steps / 512 * std::clamp(2 * gap, 1.0, 8.0);
@@ -72,7 +69,7 @@ class TableLoss {
 
   Count rows_;
   double period_;
-  SamplePass<Loss, double> pass_;
+  BatchPass<Loss> pass_;
   Buffer<double> weights_;
   std::vector<double> selection_;
 };

@@ -14,7 +14,9 @@ namespace sgdphase {
 template <SdeSystem System>
 class Trapezoid {
   using T = typename System::Scalar;
-  using Integrator = ExponentialIntegrator<T, decltype(System::gram)>;
+  using Integrator = ExponentialIntegrator<T, decltype(System::gram), System::extent>;
+  using Residuals = BufferOf<T, System::extent>;
+  using Single = SingleOf<T>;
   static constexpr bool implicit = decltype(System::gram)::implicit;
 
  public:
@@ -24,7 +26,7 @@ class Trapezoid {
   Trapezoid(const Model& model, const Stepping& stepping)
       : system_(model),
         dim_(system_.dim()),
-        eta_(stepping.eta),
+        noisy_(!stepping.flow),
         controller_(stepping),
         integrator_(system_.gram, dim_),
         here_(system_.make_point()),
@@ -35,29 +37,30 @@ class Trapezoid {
         drift_(dim_),
         zeta_(dim_),
         change_(dim_),
-        signs_(system_.noise->normal_count() + dim_) {}
+        signs_(system_.noise->normal_count()) {}
 
   const Layout& layout() const { return system_.layout(); }
   Count cost() const { return 3 * system_.cost(); }
 
   [[gnu::flatten]] Observation<T> evaluate(LaneState<T>& lanes) {
     here_.evaluate(lanes.weights.data(), nullptr);
-    return observe(system_, here_, 0, eta_);
+    return observe(system_, here_, 0, lanes);
   }
 
   double loss(const LaneState<T>& /*lanes*/, int lane) const { return lane_of(here_.loss, lane); }
 
   [[gnu::flatten]] void step(LaneState<T>& lanes) {
     PathState<T>& state = lanes.state;
-    const LocalRates<T> rates = system_.linearise(here_, eta_, state);
+    const auto normals = step_normals<2>(system_, lanes);
+    const LocalRates<T> rates = system_.linearise(here_, noisy_, state);
     const T tau = controller_.stage_length(state, rates);
-    integrator_.freeze(tau, tau * rates.decay, implicit && eta_ > 0);
+    integrator_.freeze(tau, tau * rates.decay, implicit && noisy_);
     StageErrors<T> errors;
-    const T* const y = correct_drift(lanes, rates, tau, errors);
+    const T* const y = correct_drift(lanes, normals[0], rates, tau, errors);
     measure_drift(y, tau, rates, errors);
 
     const typename Integrator::Mode mode(min(errors.decay, T(1.0)));
-    const T spread = 2.0 * sqrt(eta_ * tau * mode.stretch);
+    const T spread = 2.0 * sqrt(state.eta * tau * mode.stretch);
     // Noise that the error does not cause does not decay with it.
     const double least_loss = system_.least_loss();
     const T constant_share = least_loss > 0 ? least_loss / (least_loss + here_.loss) : T(0.0);
@@ -65,17 +68,17 @@ class Trapezoid {
     const T noise_decay = mode.decay + constant_share * (1.0 - mode.decay);
 
     draw_increment(
-        system_, lanes, 0, spread, noise_factor,
-        [&](const T* z, T* out) { system_.noise->draw(z, out); }, zeta_.data());
+        system_, normals[0], spread, noise_factor,
+        [&](const Single* z, T* out) { system_.noise->draw(z, out); }, zeta_.data());
     follow_noise(lanes, here_, tau, rates);
     first_stage(lanes, y, tau, errors);
     const T bridge_share = measure_jitter(state, tau, rates, errors);
-    const Observation<T> seen = observe(system_, midpoint_, 1, eta_);
+    const Observation<T> seen = observe(system_, midpoint_, 1, lanes);
     if constexpr (System::predicts_turning) errors.turning = system_.turning();
 
     draw_increment(
-        system_, lanes, 1, spread, noise_factor,
-        [&](const T* z, T* out) { system_.noise->draw_extrapolated(noise_decay, z, out); },
+        system_, normals[1], spread, noise_factor,
+        [&](const Single* z, T* out) { system_.noise->draw_extrapolated(noise_decay, z, out); },
         zeta_.data());
     follow_noise(lanes, midpoint_, tau, rates);
     find_second_increment(y, tau, errors);
@@ -191,28 +194,28 @@ class Trapezoid {
   /// that flattens the network. A move χ with their missed variation, and its undoing from where
   /// it leads, has that effect. Signs stand in for normals, so that it varies less. Returns y
   /// afterwards.
-  const T* correct_drift(LaneState<T>& lanes, const LocalRates<T>& rates, const T& tau,
-                         StageErrors<T>& errors) {
+  const T* correct_drift(LaneState<T>& lanes, const Single* normals, const LocalRates<T>& rates,
+                         const T& tau, StageErrors<T>& errors) {
     errors.flattening = T(0.0);
     const T x = tau * rates.decay;
     const T variation = 4.0 * tau * rates.load * (here_.loss + system_.least_loss());
     const auto matters = x > 0.5 && variation * min(square(x) * (1.0 / 3), T(1.0)) >
                                         0.1 * tolerances.flattening * square(here_.distance);
     if (!implicit || !any(matters)) return here_.y.data();
-    apply_correction(lanes, tau, matters, errors);
+    apply_correction(lanes, normals, tau, matters, errors);
     return y_.data();
   }
 
-  [[gnu::noinline]] void apply_correction(LaneState<T>& lanes, const T& tau,
+  [[gnu::noinline]] void apply_correction(LaneState<T>& lanes, const Single* normals, const T& tau,
                                           const MaskOf<T>& matters, StageErrors<T>& errors) {
-    const auto draw_signs = [&](const T* z, T* out) {
+    const auto draw_signs = [&](const Single* z, T* out) {
       const int count = system_.noise->normal_count();
-      for (int k = 0; k < count; ++k) signs_[k] = select(z[k] < 0.0, T(-1.0), T(1.0));
+      for (int k = 0; k < count; ++k) signs_[k] = z[k] < 0 ? -1.0F : 1.0F;
       system_.noise->draw(signs_.data(), out);
     };
     T* const chi = zeta_.data();
     Buffer<T>& w = lanes.weights;
-    draw_increment(system_, lanes, 0, 2.0 * sqrt(eta_ * tau), T(1.0), draw_signs, chi);
+    draw_increment(system_, normals, 2.0 * sqrt(lanes.state.eta * tau), T(1.0), draw_signs, chi);
     integrator_.keep_unresolved(chi);
     here_.descend(chi, 1, w.data(), middle_.data());
     midpoint_.evaluate_residual(middle_.data(), &here_);
@@ -251,19 +254,19 @@ class Trapezoid {
   }
 
   System system_;
-  int dim_;
-  double eta_;
+  Extent<System::extent> dim_;
+  bool noisy_;
   StepSizeController<T> controller_;
   Integrator integrator_;
   typename System::Point here_;
   typename System::Point midpoint_;
   Turning<T> turning_;
   Buffer<T> middle_;  ///< The midpoint's weights.
-  Buffer<T> y_;
-  Buffer<T> drift_;
-  Buffer<T> zeta_;
-  Buffer<T> change_;  ///< Kζ
-  Buffer<T> signs_;
+  Residuals y_;
+  Residuals drift_;
+  Residuals zeta_;
+  Residuals change_;  ///< Kζ
+  Buffer<Single> signs_;
 };
 
 }  // namespace sgdphase

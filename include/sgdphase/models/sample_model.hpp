@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "sgdphase/kernel/module.hpp"
+#include "sgdphase/models/mlp/row_span.hpp"
 #include "sgdphase/models/sample_landscape.hpp"
 #include "sgdphase/models/sample_simulator.hpp"
 
@@ -23,13 +24,20 @@ class SampleModel final : public Model {
     return sample_landscape(std::make_unique<ErasedLoss<Loss>>(settings_, data_, site));
   }
   std::unique_ptr<Simulator> simulator(Site site) const override {
-    return sample_simulator(load_kernel(settings_.kind, settings_, data_, site),
-                            std::make_shared<ErasedLoss<Loss>>(settings_, data_, site), data_);
+    PathModel model =
+        sample_path_model(std::make_shared<ErasedLoss<Loss>>(settings_, data_, site), data_);
+    if constexpr (IsMlp<Loss>) {
+      const Loss network(settings_, data_, site);
+      span_.reduce(settings_, network.shape(), network.start(), model);
+    }
+    if (!model.kernel) model.kernel = load_kernel(settings_.kind, settings_, data_, site);
+    return std::make_unique<Simulator>(std::move(model));
   }
 
  private:
   const ModelSettings& settings_;
   const Data& data_;
+  mutable RowSpan span_{data_};
 };
 
 }  // namespace sgdphase

@@ -5,9 +5,7 @@
 
 namespace sgdphase {
 
-/// The paths of a mean of losses, given its kernel.
-std::unique_ptr<Simulator> sample_simulator(std::unique_ptr<Kernel> kernel,
-                                            const std::shared_ptr<const AnyLoss>& loss,
-                                            const Data& data);
+/// What the paths need of a mean of losses, but for its kernel.
+PathModel sample_path_model(const std::shared_ptr<const AnyLoss>& loss, const Data& data);
 
 }  // namespace sgdphase

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sgdphase/ensemble/block.hpp"
 #include "sgdphase/grid/grid.hpp"
 #include "sgdphase/numeric/stopwatch.hpp"
 
@@ -10,9 +11,9 @@ class Engine {
  public:
   virtual ~Engine() = default;
   virtual Enclosure ball(Count ball) = 0;
-  /// `ensemble` is the grid's of this `index`, or a probe beside that. Nothing if interrupted.
-  virtual std::optional<Tally> paths(Count index, const Ensemble& ensemble, Count first,
-                                     Count count) = 0;
+  /// The first block is of the grid's ensemble `index`, or of a probe beside that, and the others
+  /// are of those that follow it. False if interrupted.
+  virtual bool paths(Count index, const BlockQueue& queue) = 0;
   virtual bool interrupted() const = 0;
   virtual double now() const = 0;  ///< In seconds.
 };
@@ -23,8 +24,7 @@ class ModelEngine : public Engine {
   ModelEngine(const Grid& grid, KeepGoing keep_going);
 
   Enclosure ball(Count ball) override;
-  std::optional<Tally> paths(Count index, const Ensemble& ensemble, Count first,
-                             Count count) override;
+  bool paths(Count index, const BlockQueue& queue) override;
   bool interrupted() const override { return !keep_going_(); }
   double now() const override { return time_.seconds(); }
 

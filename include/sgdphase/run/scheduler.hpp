@@ -35,21 +35,28 @@ class Scheduler {
 
 /// The seconds of a unit: a small share of the run so far, so that the last units leave a small
 /// tail. The floor limits the master to some 4,000 messages a second, and the ceiling limits what a
-/// kill can lose.
-inline double time_slice(double now, int ranks) {
-  return std::min(std::max({now / 64, 0.1, ranks / 4000.0}), 5.0);
+/// kill can lose. Between those, lanes should idle for a small share of it, given their `drain`.
+inline double time_slice(double now, int ranks, double drain = 0) {
+  return std::min(std::max({now / 64, 0.1, ranks / 4000.0, 20 * drain}), 5.0);
 }
 
 /// What the blocks of some paths have cost so far.
 struct PathCost {
   Count paths = 0;
   double seconds = 0;
+  double drain = 0;  ///< The longest.
+
+  void add(const Effort& effort) {
+    paths += effort.paths;
+    seconds += effort.path_seconds;
+    drain = std::max(drain, effort.drain_seconds);
+  }
 
   /// How many of the `missing` paths to hand out. If work is `scarce`, some stay for every rank.
   Count next_block(Count missing, double now, int ranks, bool scarce) const {
     const double cost = seconds / std::max<Count>(paths, 1);
     // A few paths say little about the cost of many.
-    Count count = std::min(block_size(time_slice(now, ranks), cost), 16 * (paths + 1));
+    Count count = std::min(block_size(time_slice(now, ranks, drain), cost), 16 * (paths + 1));
     if (scarce) {
       const auto worth_a_message =
           static_cast<Count>(time_slice(0, ranks) / 8 / std::max(cost, 1e-12));

@@ -59,7 +59,7 @@ class SweepScheduler final : public Scheduler {
     double saved_at = 0;
   };
 
-  double slice(double now) const { return time_slice(now, ranks_); }
+  double slice(double now) const { return time_slice(now, ranks_, drain_); }
   bool scarce() const { return ensembles_.unassigned < ranks_; }
   Task take_run(Backlog& backlog, Work work, double now) const;
   WorkUnit with_balls(const Task& task) const;
@@ -71,6 +71,7 @@ class SweepScheduler final : public Scheduler {
   ResumeState stored_;
   int ranks_;
   Count longest_run_;
+  double drain_ = 0;  ///< The longest of late.
   Backlog balls_;
   Backlog ensembles_;
   std::vector<Count> missing_balls_;  ///< One a site.

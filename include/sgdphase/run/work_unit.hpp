@@ -41,8 +41,9 @@ struct Effort {
   /// The new paths in the message's tally or events, and the part of `seconds` that they took.
   Count paths = 0;
   double path_seconds = 0;
-  EventCounts events;  ///< Of a probe,
-  Count steps = 0;     ///< and its steps.
+  double drain_seconds = 0;  ///< From the start of its last paths to their end, while lanes idle.
+  EventCounts events;        ///< Of a probe,
+  Count steps = 0;           ///< and its steps.
 };
 
 template <class Head>
@@ -59,11 +60,15 @@ using Report = Message<Effort>;
 
 inline constexpr Count fewest_paths = 16;
 
-/// The paths for a block of about `seconds`. SIMD lanes idle at the end of a block, so it is
-/// stretched towards 256 paths as long as it stays under twenty seconds.
+/// SIMD lanes idle at the end of a block, so it is stretched towards this many paths,
+inline constexpr Count efficient_block = 256;
+inline constexpr double longest_stretch = 15;  ///< as long as it takes no more seconds than this.
+
+/// The paths for a block of about `seconds`.
 inline Count block_size(double seconds, double seconds_per_path) {
   const double rate = 1 / std::max(seconds_per_path, 1e-12);
-  return std::max<double>({seconds * rate, std::min(20 * rate, 256.0), fewest_paths});
+  return std::max<double>(
+      {seconds * rate, std::min<double>(longest_stretch * rate, efficient_block), fewest_paths});
 }
 
 }  // namespace sgdphase

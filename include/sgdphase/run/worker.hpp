@@ -22,17 +22,19 @@ class Worker {
   Report run_ensembles(const WorkUnit& unit);
   Report run_block(const Task& task);
   Report run_probe(const Task& task);
-  bool complete(Count ensemble, Tally& tally, const Task& task, Effort& effort);
-  Count first_block(const Task& task) const;
-  bool add_paths(Count ensemble, Count first, Count count, Tally& tally, Effort& effort);
+  std::vector<Block> missing_blocks(const WorkUnit& unit, Count from, const Tally& so_far) const;
+  bool run_queue(Count index, BlockQueue queue);
+  std::optional<Tally> whole_block(Count index, const Ensemble& ensemble, const Task& task);
+  Tally stored_tally(const WorkUnit& unit, Count k) const;
+  void record(const WorkUnit& unit, Count k, const Tally& tally);
+  bool may_go_on(const Task& task, Count started) const;
   bool may_start(const Task& task, Count finished) const;
   double unit_seconds() const { return engine_.now() - unit_start_; }
 
   const Grid& grid_;
   Engine& engine_;
   double unit_start_ = 0;
-  Count network_ = -1;                    ///< The latest problem and depth,
-  std::optional<double> costliest_path_;  ///< and the most seconds that a path has taken there.
+  double drain_seconds_ = 0;  ///< The unit's longest.
   std::mutex finished_mutex_;
   std::vector<Records> finished_;
 };

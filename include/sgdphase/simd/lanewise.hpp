@@ -6,6 +6,7 @@
 
 #include "sgdphase/numeric/basics.hpp"
 #include "sgdphase/simd/pack.hpp"
+#include "sgdphase/simd/tanh.hpp"
 
 // The vocabulary of the kernels. Each is written once for a scalar T, which is either a Pack, with
 // one path a lane, or a double.
@@ -53,26 +54,50 @@ template <int Most, class Work>
   if constexpr (Most > 1) in_blocks<Most / 2>(size, length, work, first);
 }
 
+/// Swaps the odd blocks of lanes of `a` with the even ones of `b`.
+template <int Block>
+[[gnu::always_inline]] inline void exchange_blocks(Register& a, Register& b) {
+  constexpr int n = lanes_in<Register>;
+  [&]<int... k>(std::integer_sequence<int, k...>) {
+    const Register even = __builtin_shufflevector(a, b, ((k & Block) != 0 ? n + k - Block : k)...);
+    b = __builtin_shufflevector(a, b, ((k & Block) != 0 ? n + k : k + Block)...);
+    a = even;
+  }
+  (std::make_integer_sequence<int, n>());
+}
+
 /// Transposes a square of registers, by swapping ever smaller blocks across the diagonal.
 template <int Block = lanes_in<Register> / 2>
 [[gnu::always_inline]] inline void transpose(std::array<Register, lanes_in<Register>>& rows) {
-  constexpr int n = lanes_in<Register>;
-  [&]<int... k>(std::integer_sequence<int, k...>) {
 #pragma GCC unroll 8
-    for (int i = 0; i < n; ++i) {
-      if ((i & Block) != 0) continue;
-      const Register a = rows[i], b = rows[i + Block];
-      rows[i] = __builtin_shufflevector(a, b, ((k & Block) != 0 ? n + k - Block : k)...);
-      rows[i + Block] = __builtin_shufflevector(a, b, ((k & Block) != 0 ? n + k : k + Block)...);
-    }
+  for (int i = 0; i < lanes_in<Register>; ++i) {
+    if ((i & Block) == 0) exchange_blocks<Block>(rows[i], rows[i + Block]);
   }
-  (std::make_integer_sequence<int, n>());
   if constexpr (Block > 1) transpose<Block / 2>(rows);
+}
+
+/// Lane k has the sum of the lanes of row k.
+template <int Block = lanes_in<Register> / 2>
+[[gnu::always_inline]] inline Register sums_of_lanes(
+    std::array<Register, lanes_in<Register>> rows) {
+  for (int i = 0; i < Block; ++i) {
+    exchange_blocks<Block>(rows[i], rows[i + Block]);
+    rows[i] += rows[i + Block];
+  }
+  if constexpr (Block > 1) return sums_of_lanes<Block / 2>(rows);
+  return rows[0];
 }
 
 /// In each lane, the row of `table` that `index` names.
 inline void gather_rows(const double* table, double index, int columns, double* out) {
-  std::copy_n(table + static_cast<Count>(index) * columns, columns, out);
+  constexpr int n = lanes_in<Register>;
+  const double* const row = table + static_cast<Count>(index) * columns;
+  if (columns < n) return std::copy_n(row, columns, out), void();
+  // A call to copy them would take longer than a short row does.
+  for (int k = 0; k < columns; k += n) {
+    const int first = std::min(k, columns - n);
+    Pack::Half::load_unaligned(row + first).store_unaligned(out + first);
+  }
 }
 
 inline void gather_rows(const double* table, const Pack& index, int columns, Pack* out) {
@@ -104,6 +129,16 @@ auto dot(const X& x, const Y& y, int size) {
   return sum;
 }
 
+/// Σ x_k², in four sums, since one would wait for itself.
+template <class T>
+T squared_norm(const T* x, int size) {
+  std::array<T, 4> sums{};
+  in_blocks<4>(size, 1, [&](int k, auto count) {
+    for (int b = 0; b < count(); ++b) sums[b] += square(x[k + b]);
+  });
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 /// Σ term(k) over k < size, which for T = double must be padded to whole packs. term(k) gives the
 /// Pack at the k-th T, so that one path's sum runs along the lanes too.
 template <class T, class Term>
@@ -125,6 +160,11 @@ T sum_over_packs(Count size, Term term) {
 template <class T>
 auto& pack_at(T* at) {
   return *reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Pack, Pack>*>(at);
+}
+
+inline Register& register_at(double* at) { return *reinterpret_cast<Register*>(at); }
+inline const Register& register_at(const double* at) {
+  return *reinterpret_cast<const Register*>(at);
 }
 
 /// The number of T's in the fewest Units that hold `count` of them.

@@ -15,16 +15,30 @@ class LinearKernel final : public Kernel {
   explicit LinearKernel(LinearSystem system) : system_(std::move(system)) {}
 
   std::unique_ptr<Lanes> lanes(const Stepping& stepping) const override {
-    if (system_.reduced) return lanes_of<ReducedNetwork<Pack>>(stepping);
     // A pack of paths, with its midpoints, should fit in the second-level cache.
     constexpr Count cache_bytes = 512 * 1024;
     const bool wide = 2 * system_.shape.size() * sizeof(Pack) > cache_bytes &&
                       system_.shape.width >= 2 * lanes_in<Pack>;
+    if (system_.reduced) return packed_lanes<ReducedNetwork>(stepping);
     return wide || stepping.one_path ? lanes_of<DenseNetwork<double>>(stepping)
-                                     : lanes_of<DenseNetwork<Pack>>(stepping);
+                                     : packed_lanes<DenseNetwork>(stepping);
   }
 
  private:
+  /// With a few inputs, the default scheme is compiled for their number.
+  template <template <class, int> class Network, int N = 4>
+  std::unique_ptr<Lanes> packed_lanes(const Stepping& stepping) const {
+    if constexpr (N == 0) {
+      return lanes_of<Network<Pack, 0>>(stepping);
+    } else {
+      const bool fits = system_.shape.dim == N && stepping.dynamics == Dynamics::sde &&
+                        stepping.scheme == Scheme::trapezoid && !system_.needs_dense_gram &&
+                        is_elliptical(*system_.inputs);
+      return fits ? make_lanes<Trapezoid<LinearSde<Network<Pack, N>>>>(system_, stepping)
+                  : packed_lanes<Network, N - 1>(stepping);
+    }
+  }
+
   template <class Network>
   std::unique_ptr<Lanes> lanes_of(const Stepping& stepping) const {
     if (stepping.dynamics == Dynamics::sgd) {

@@ -6,7 +6,7 @@ namespace sgdphase {
 namespace {
 
 template <class Dense>
-std::vector<double> entries_of(const Dense& dense) {
+std::vector<typename Dense::Scalar> entries_of(const Dense& dense) {
   return {dense.data(), dense.data() + dense.size()};
 }
 
@@ -76,6 +76,7 @@ WhitenedInputs whiten(const InputLaw& law, const Data& data) {
           .eigenvalues = entries_of(law.eigenvalues()),
           .kappa = law.kappa(),
           .rows = view_of(law.whitened_rows()),
+          .single_rows = entries_of(law.whitened_rows().cast<float>().eval()),
           .fourth_moments = view_of(law.fourth_moments()),
           .noise_load = loop_gain(law, relative),
           .noise_strength = std::max(symmetric_eigenvalues(law.noise(squares)).maxCoeff(), 0.0),

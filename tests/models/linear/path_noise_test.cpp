@@ -11,7 +11,7 @@ namespace {
 /// F Fᵀ for the linear map F that `draw` applies.
 template <class Draw>
 Matrix covariance_of_draws(int dim, int normals, Draw draw) {
-  const Matrix identity = Matrix::Identity(normals, normals);
+  const Eigen::MatrixXf identity = Eigen::MatrixXf::Identity(normals, normals);
   Matrix factor(dim, normals);
   for (int k = 0; k < normals; ++k) draw(identity.col(k).data(), factor.col(k).data());
   return factor * factor.transpose();
@@ -36,9 +36,13 @@ TEST_CASE("the steppers' noise has the law's covariance, and its extrapolation")
     const Vector y1 = 0.9 * y0 + 0.05 * Vector::NullaryExpr(dim, normal);
     const Vector p = Vector::NullaryExpr(dim, normal);
     const Matrix C0 = law.noise(y0 * y0.transpose()), C1 = law.noise(y1 * y1.transpose());
-    const double rounding = 1e-10 * y0.squaredNorm();
 
     const auto noise = make_noise<double>(inputs);
+    const bool from_rows = dynamic_cast<RowNoise<double>*>(noise.get()) != nullptr;
+    // The rows' terms are in single precision.
+    const double rounding = from_rows
+                                ? 1e-6 * (C0.trace() + y0.squaredNorm()) * (1 + p.squaredNorm())
+                                : 1e-10 * y0.squaredNorm();
     noise->set(0, y0.data(), y0.squaredNorm());
     noise->set(1, y1.data(), y1.squaredNorm());
     CHECK(std::abs(noise->variance(1, p.data()) - p.dot(C1 * p)) < rounding);
@@ -52,7 +56,6 @@ TEST_CASE("the steppers' noise has the law's covariance, and its extrapolation")
     ++extrapolations;
     const auto draw = [&](auto z, auto out) { noise->draw_extrapolated(0.9, z, out); };
     // Drawn from the rows, it is right only to first order in the change of y.
-    const bool from_rows = dynamic_cast<RowNoise<double>*>(noise.get()) != nullptr;
     const double second_order = 2 * (dim + 2) * (y1 - 0.9 * y0).squaredNorm();
     CHECK((covariance_of_draws(dim, noise->normal_count(), draw) - extrapolated).norm() <
           (from_rows ? second_order : rounding));

@@ -2,6 +2,7 @@
 
 // What the built-in networks' modules are compiled from.
 
-#include "sgdphase/models/mlp/network_pass.hpp"
+#include "sgdphase/models/mlp/batch_pass.hpp"
 #include "sgdphase/models/mlp/relu_network.hpp"
+#include "sgdphase/models/mlp/row_pass.hpp"
 #include "sgdphase/models/mlp/tanh_network.hpp"

@@ -14,17 +14,19 @@ namespace sgdphase {
 /// A register always holds a Pack of weights. With T = Pack these are one weight of several paths.
 /// With T = double they are neighbours in a row of one path, which keeps a wide network in cache;
 /// rows are then padded with zeros to whole packs.
-template <class T>
+template <class T, int N = 0>
 class DenseNetwork {
   static constexpr bool one_path = std::is_same_v<T, double>;
   static constexpr int stride = lanes_in<Pack> / lanes_in<T>;  // T's in a Pack
 
  public:
   using Scalar = T;
+  using Linearized = Linearization<T, N>;
+  static constexpr int extent = N;
   static constexpr bool exact = false;  ///< Whether its Linearization is all of Θ.
 
   explicit DenseNetwork(const LinearSystem& system)
-      : dim_(system.shape.dim), room_(padded(std::max(dim_, system.shape.width))) {
+      : dim_(system.shape.dim), room_(padded(std::max(system.shape.dim, system.shape.width))) {
     const NetworkShape& shape = system.shape;
     layout_.start = system.start;
     for (int l = 0; l < shape.depth; ++l) {
@@ -40,12 +42,12 @@ class DenseNetwork {
   const Layout& layout() const { return layout_; }
 
   /// `backward` holds u_{l+1} for each layer l, then their squared norms.
-  Linearization<T> blank_linearization() const {
-    return {Buffer<T>(room_), Buffer<T>(room_), Buffer<T>(layers_.size() * (room_ + 1))};
+  Linearized blank_linearization() const {
+    return {padded(dim_), static_cast<int>(layers_.size()) * (room_ + 1)};
   }
 
   /// Renews only β and what descend() needs.
-  [[gnu::noinline, gnu::flatten]] void evaluate(const T* w, Linearization<T>& at) const {
+  [[gnu::noinline, gnu::flatten]] void evaluate(const T* w, Linearized& at) const {
     at.backward[(layers_.size() - 1) * room_] = T(1.0);
     for (int l = layers_.size() - 1; l >= 0; --l) {
       T* const u = &at.backward[l * room_];
@@ -53,7 +55,7 @@ class DenseNetwork {
     }
   }
 
-  [[gnu::noinline, gnu::flatten]] void linearise(const T* w, Linearization<T>& at) {
+  [[gnu::noinline, gnu::flatten]] void linearise(const T* w, Linearized& at) {
     const int depth = layers_.size();
     T* const norms = &at.backward[depth * room_];
     T* change = scratch_.data();  // The derivative of u along w − w0.
@@ -83,7 +85,7 @@ class DenseNetwork {
   /// `Measure`, returns ξᵀ(Θ − theta I − gain ββᵀ)ξ, the part of Θ that the linearization leaves
   /// out.
   template <bool Measure>
-  [[gnu::noinline, gnu::flatten]] T descend(const T* w, const Linearization<T>& at, const T* xi,
+  [[gnu::noinline, gnu::flatten]] T descend(const T* w, const Linearized& at, const T* xi,
                                             const T* from, T* to) {
     const T* const norms = &at.backward[layers_.size() * room_];
     T upper(0.0);
@@ -104,8 +106,7 @@ class DenseNetwork {
   }
 
   /// The lower triangle of Θ = ‖u_2‖² I + Σ ‖u_{l+1}‖² P_lᵀP_l, where P_l = W_{l−1} ⋯ W_1.
-  [[gnu::noinline, gnu::flatten]] void find_theta(const T* w, const Linearization<T>& at,
-                                                  T* theta) {
+  [[gnu::noinline, gnu::flatten]] void find_theta(const T* w, const Linearized& at, T* theta) {
     const T* const norms = &at.backward[layers_.size() * room_];
     const int width = layers_[0].rows;
     products_.resize(2 * dim_ * room_);
@@ -223,7 +224,7 @@ class DenseNetwork {
     }
   }
 
-  int dim_;
+  Extent<N> dim_;
   int room_;
   std::vector<Layer> layers_;
   Layout layout_;

@@ -1,19 +1,20 @@
 #pragma once
 
 #include "sgdphase/kernel/shifted_cholesky.hpp"
+#include "sgdphase/simd/extent.hpp"
 
 // Two forms of the linear network's Gram matrix K = S^(1/2) Θ S^(1/2).
 
 namespace sgdphase {
 
 /// With Θ taken as θ I + gain ββᵀ, in O(d). That is right, or nearly, if W_1 starts at 0.
-template <class T>
+template <class T, int N>
 class RankOneGram {
  public:
   static constexpr bool implicit = true;
   static constexpr bool dense = false;
 
-  explicit RankOneGram(int dim) : dim_(dim), diagonal_(dim), b_(dim) {}
+  explicit RankOneGram(int dim) : dim_(dim), diagonal_(dim), b_(dim), first_{b_, b_, T()} {}
 
   template <class Point>
   void freeze(const Point& point, const T& unmodelled) {
@@ -26,8 +27,8 @@ class RankOneGram {
 
   /// By Sherman and Morrison's formula.
   void factor(std::size_t slot, const T& c) {
-    if (factors_.size() <= slot) add_slots(slot + 1);
-    auto& [resolvent, solved_b, correction] = factors_[slot];
+    if (others_.size() < slot) add_slots(slot);
+    auto& [resolvent, solved_b, correction] = slot == 0 ? first_ : others_[slot - 1];
     for (int k = 0; k < dim_; ++k) {
       resolvent[k] = 1.0 / (1.0 + c * diagonal_[k]);
       solved_b[k] = resolvent[k] * b_[k];
@@ -36,7 +37,7 @@ class RankOneGram {
   }
 
   void solve(std::size_t slot, const T* v, T* out) const {
-    const auto& [resolvent, solved_b, correction] = factors_[slot];
+    const auto& [resolvent, solved_b, correction] = slot == 0 ? first_ : others_[slot - 1];
     const T along = correction * dot(solved_b, v, dim_);
     for (int k = 0; k < dim_; ++k) out[k] = resolvent[k] * v[k] - along * solved_b[k];
   }
@@ -48,22 +49,23 @@ class RankOneGram {
 
  private:
   struct Factor {
-    Buffer<T> resolvent;
-    Buffer<T> solved_b;
+    BufferOf<T, N> resolvent;
+    BufferOf<T, N> solved_b;
     T correction;
   };
 
-  [[gnu::noinline]] void add_slots(std::size_t count) { factors_.resize(count, {b_, b_, T()}); }
+  [[gnu::noinline]] void add_slots(std::size_t count) { others_.resize(count, first_); }
 
-  int dim_;
-  Buffer<T> diagonal_;
-  Buffer<T> b_;
+  Extent<N> dim_;
+  BufferOf<T, N> diagonal_;
+  BufferOf<T, N> b_;
   T gain_{};
-  std::vector<Factor> factors_;
+  Factor first_;  ///< Most steps need no other.
+  std::vector<Factor> others_;
 };
 
 /// With Θ itself, which costs d passes over the weights and a factorisation.
-template <class T>
+template <class T, int N>
 class DenseGram : public ShiftedCholesky<T> {
  public:
   static constexpr bool implicit = true;

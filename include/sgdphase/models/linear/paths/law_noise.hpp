@@ -2,11 +2,12 @@
 
 #include "sgdphase/kernel/noise.hpp"
 #include "sgdphase/models/linear/paths/system.hpp"
+#include "sgdphase/simd/extent.hpp"
 
 namespace sgdphase {
 
 /// What the built-in laws share: their C is a formula in y, so nothing is formed.
-template <class T>
+template <class T, int N>
 class LawNoise : public Noise<T> {
  public:
   /// The diagonal of C is of_loss ‖y‖² + of_own y².
@@ -36,11 +37,11 @@ class LawNoise : public Noise<T> {
     }
   }
 
-  int dim_;
+  Extent<N> dim_;
   std::array<const T*, 2> y_{};
   std::array<T, 2> loss_{};
-  Buffer<T> a_;
-  Buffer<T> b_;
+  BufferOf<T, N> a_;
+  BufferOf<T, N> b_;
 
  private:
   double of_loss_;
@@ -48,9 +49,9 @@ class LawNoise : public Noise<T> {
 };
 
 /// Sphere, ball and Gaussian inputs: C = κ ‖y‖² I + (2κ − 1) yyᵀ, with roots that cost O(d).
-template <class T>
-class EllipticalNoise final : public LawNoise<T> {
-  using Base = LawNoise<T>;
+template <class T, int N = 0>
+class EllipticalNoise final : public LawNoise<T, N> {
+  using Base = LawNoise<T, N>;
   using Base::dim_, Base::y_, Base::loss_, Base::a_, Base::b_;
 
  public:
@@ -64,20 +65,24 @@ class EllipticalNoise final : public LawNoise<T> {
     return kappa_ * loss_[stage] * dot(p, p, dim_) + excess_ * square(dot(p, y_[stage], dim_));
   }
 
-  [[gnu::flatten]] void draw(const T* z, T* out) override {
+  T radial_variance(const T* direction) const override { return variance(0, direction); }
+
+  [[gnu::flatten]] void draw(const SingleOf<T>* z, T* out) override {
+    for (int k = 0; k < dim_; ++k) out[k] = widen(z[k]);
     const T side = sqrt(kappa_ * loss_[0]);
-    const T along = side * (stretch_ / (loss_[0] + tiny)) * dot(y_[0], z, dim_);
-    for (int k = 0; k < dim_; ++k) out[k] = side * z[k] + along * y_[0][k];
+    const T along = side * (stretch_ / (loss_[0] + tiny)) * dot(y_[0], out, dim_);
+    for (int k = 0; k < dim_; ++k) out[k] = side * out[k] + along * y_[0][k];
   }
 
   /// The covariance is v I + (2κ − 1)(aaᵀ − 2bbᵀ). Its
   /// factor is √v (I + α aaᵀ)(I − β ggᵀ), where g = (I + α aaᵀ)⁻¹ b.
-  [[gnu::flatten]] void draw_extrapolated(const T& s, const T* z, T* out) override {
+  [[gnu::flatten]] void draw_extrapolated(const T& s, const SingleOf<T>* z, T* out) override {
     this->extrapolate(s);
     T aa(0.0), ab(0.0), bb(0.0), az(0.0), bz(0.0);
     for (int k = 0; k < dim_; ++k) {
       const T a = a_[k], b = b_[k];
-      aa += a * a, ab += a * b, bb += b * b, az += a * z[k], bz += b * z[k];
+      out[k] = widen(z[k]);
+      aa += a * a, ab += a * b, bb += b * b, az += a * out[k], bz += b * out[k];
     }
     const T v = kappa_ * max(aa - 2.0 * bb, 1e-6 * (aa + bb) + tiny);
     const T weight = excess_ / v;
@@ -91,7 +96,7 @@ class EllipticalNoise final : public LawNoise<T> {
     const T of_g = beta * (bz - shift * az);
     const T of_a = alpha * (az - of_g * (ab - shift * aa)) + of_g * shift;
     const T root = sqrt(v);
-    for (int k = 0; k < dim_; ++k) out[k] = root * (z[k] + of_a * a_[k] - of_g * b_[k]);
+    for (int k = 0; k < dim_; ++k) out[k] = root * (out[k] + of_a * a_[k] - of_g * b_[k]);
   }
 
  private:
@@ -103,8 +108,8 @@ class EllipticalNoise final : public LawNoise<T> {
 /// Rademacher inputs: C = ‖y‖² I − 2 diag(y²) + yyᵀ. Cholesky's factor of a diagonal matrix plus
 /// one of low rank has a recurrence that costs O(d).
 template <class T>
-class RademacherNoise final : public LawNoise<T> {
-  using Base = LawNoise<T>;
+class RademacherNoise final : public LawNoise<T, 0> {
+  using Base = LawNoise<T, 0>;
   using Base::dim_, Base::y_, Base::loss_, Base::a_, Base::b_;
 
  public:
@@ -117,13 +122,13 @@ class RademacherNoise final : public LawNoise<T> {
     return max(sum, T(0.0));
   }
 
-  void draw(const T* z, T* out) override {
+  void draw(const SingleOf<T>* z, T* out) override {
     std::copy_n(y_[0], dim_, a_.begin());
     std::ranges::fill(b_, T(0.0));
     apply_factor(z, out);
   }
 
-  void draw_extrapolated(const T& s, const T* z, T* out) override {
+  void draw_extrapolated(const T& s, const SingleOf<T>* z, T* out) override {
     this->extrapolate(s);
     apply_factor(z, out);
   }
@@ -132,15 +137,15 @@ class RademacherNoise final : public LawNoise<T> {
   /// With aaᵀ − 2bbᵀ in the place of yyᵀ. What is left to factor is always the diagonal plus
   /// (a b) M (a b)ᵀ for a 2 × 2 matrix M, and column k of the factor is (a b) g. The largest entry
   /// of y may have a pivot near 0 or below, so it goes last, where it has no column to spoil.
-  void apply_factor(const T* z, T* out) const {
+  void apply_factor(const SingleOf<T>* z, T* out) const {
     const T bb = dot(b_, b_, dim_);
     const T f = dot(a_, a_, dim_) - 2.0 * bb;
-    T last(0.0), last_a = a_[0], last_b = b_[0], last_z = z[0];
+    T last(0.0), last_a = a_[0], last_b = b_[0], last_z = widen(z[0]);
     for (int k = 1; k < dim_; ++k) {
       const auto larger =
           square(a_[k]) - 2.0 * square(b_[k]) >
           square(last_a) - 2.0 * square(last_b) + 1e-3 * f;  // Rounding must not break ties.
-      last = select(larger, T(k), last), last_z = select(larger, z[k], last_z);
+      last = select(larger, T(k), last), last_z = select(larger, widen(z[k]), last_z);
       last_a = select(larger, a_[k], last_a), last_b = select(larger, b_[k], last_b);
     }
     T m_aa(1.0), m_ab(0.0), m_bb(-2.0), of_a(0.0), of_b(0.0);
@@ -157,7 +162,7 @@ class RademacherNoise final : public LawNoise<T> {
       return entry;
     };
     for (int k = 0; k < dim_; ++k) {
-      out[k] = eliminate(a_[k], b_[k], z[k], select(last == T(k), T(0.0), T(1.0)));
+      out[k] = eliminate(a_[k], b_[k], widen(z[k]), select(last == T(k), T(0.0), T(1.0)));
     }
     const T last_entry = eliminate(last_a, last_b, last_z, T(0.0));
     for (int k = 0; k < dim_; ++k) out[k] = select(last == T(k), last_entry, out[k]);

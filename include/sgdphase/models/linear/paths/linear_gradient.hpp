@@ -34,19 +34,19 @@ class LinearGradient {
 
   double loss(const LaneState<T>& /*lanes*/, int lane) const { return lane_of(here_.loss, lane); }
 
-  T descend(LaneState<T>& lanes, const T* from, T* to) {
-    const double eta = lanes.stepping.eta;
+  T descend(LaneState<T>& lanes, T* to) {
+    const T& eta = lanes.state.eta;
     for (int k = 0; k < dim_; ++k) zeta_[k] = batch_ == 0 ? here_.y[k] : T(0.0);
     for (Count first = 0; first < batch_; first += chunk) add_draws(lanes, first);
-    for (int k = 0; k < dim_; ++k) zeta_[k] *= 2 * eta / std::max<Count>(batch_, 1);
+    for (int k = 0; k < dim_; ++k) zeta_[k] *= eta * (2.0 / std::max<Count>(batch_, 1));
 
     PathState<T>& state = lanes.state;
     const auto norms = here_.norms(T(system_.unmodelled));
     const T top = largest_ * (norms.theta + sqrt(norms.squared_curvature * norms.squared_error));
-    here_.descend(zeta_.data(), 1, from, to);
+    here_.descend(zeta_.data(), 1, to, to);
     state.sharpness = 2.0 * top;
     const T slowness = here_.loss / (largest_ * norms.squared_error + tiny);
-    return slowness * top * (2.0 + 4 * eta / lanes.stepping.batch * inputs_.noise_strength * top);
+    return slowness * top * (2.0 + 4 / lanes.stepping.batch * inputs_.noise_strength * eta * top);
   }
 
  private:
@@ -59,9 +59,9 @@ class LinearGradient {
     const int coordinates = table ? 0 : inputs_.full_dim + (inputs_.law == Law::ball ? 2 : 0);
     const int each = coordinates + (noisy ? 1 : 0);
     const T* const rows = table ? lanes.draw_rows(inputs_.row_count(), count, first) : nullptr;
-    const T* z = each > 0 ? lanes.normals(0, count * each, first * each) : nullptr;
+    const auto* z = each > 0 ? lanes.normals(count * each, first * each)[0] : nullptr;
     for (int draw = 0; draw < count; ++draw, z += each) {
-      T error = noisy ? inputs_.label_noise * z[coordinates] : T(0.0);
+      T error = noisy ? inputs_.label_noise * widen(z[coordinates]) : T(0.0);
       if (!inputs_.misfits.empty()) {
         T misfit;
         gather_rows(inputs_.misfits.data(), rows[draw], 1, &misfit);
@@ -75,25 +75,25 @@ class LinearGradient {
   }
 
   /// U for a built-in law, from n normals.
-  void shape_input(const T* z, int n) {
+  void shape_input(const SingleOf<T>* z, int n) {
     const T scale = inputs_.law == Law::sphere || inputs_.law == Law::ball
-                        ? sqrt(static_cast<double>(n) / (dot(z, z, n) + tiny))
+                        ? sqrt(static_cast<double>(n) / (widen(dot(z, z, n)) + tiny))
                         : T(1.0);
     for (int k = 0; k < dim_; ++k) {
       input_[k] =
-          inputs_.law == Law::rademacher ? select(z[k] < 0.0, T(-1.0), T(1.0)) : scale * z[k];
+          inputs_.law == Law::rademacher ? widen(z[k] < 0 ? -1.0F : 1.0F) : scale * widen(z[k]);
     }
   }
 
   const LinearSystem& system_;
   const WhitenedInputs& inputs_;
-  int dim_;
+  Extent<Network::extent> dim_;
   Count batch_;  ///< 0 for the exact gradient.
   double largest_;
   Network network_;
   PathPoint<Network> here_;
-  Buffer<T> input_;
-  Buffer<T> zeta_;
+  BufferOf<T, Network::extent> input_;
+  BufferOf<T, Network::extent> zeta_;
 };
 
 }  // namespace sgdphase

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "sgdphase/kernel/row_noise.hpp"
 #include "sgdphase/models/linear/paths/gram.hpp"
@@ -9,6 +10,12 @@
 #include "sgdphase/models/linear/paths/point.hpp"
 
 namespace sgdphase {
+
+/// Sphere, ball and Gaussian inputs. The sphere in one dimension is Rademacher's law.
+inline bool is_elliptical(const WhitenedInputs& inputs) {
+  return inputs.law != Law::file && inputs.law != Law::rademacher &&
+         (inputs.law != Law::sphere || inputs.full_dim > 1);
+}
 
 /// The whitened C(y) = E[e² UUᵀ] − yyᵀ for the error e on an input U, in its cheapest form.
 template <class T>
@@ -20,34 +27,33 @@ std::unique_ptr<Noise<T>> make_noise(const WhitenedInputs& inputs) {
         square(d * (d + 1) / 2) + d * d * d / 3 < n * (3 * d + 20)) {
       return std::make_unique<MomentNoise<T>>(inputs);
     }
-    return std::make_unique<RowNoise<T>>(n, d, inputs.rows.data(), inputs.misfits);
+    return std::make_unique<RowNoise<T>>(n, d, inputs.single_rows.data(), inputs.misfits);
   }
-  // The sphere in one dimension is Rademacher's law.
-  if (inputs.law == Law::rademacher || (inputs.law == Law::sphere && inputs.full_dim == 1)) {
-    return std::make_unique<RademacherNoise<T>>(inputs);
-  }
-  return std::make_unique<EllipticalNoise<T>>(inputs);
+  if (is_elliptical(inputs)) return std::make_unique<EllipticalNoise<T>>(inputs);
+  return std::make_unique<RademacherNoise<T>>(inputs);
 }
 
-/// The linear network as an SdeSystem.
-template <class Network, template <class> class GramOf = RankOneGram>
+/// The linear network as an SdeSystem. If the compiler knows the number of inputs, these must be
+/// elliptical, so that the whole step is one function.
+template <class Network, template <class, int> class GramOf = RankOneGram>
 class LinearSde {
   using T = typename Network::Scalar;
 
  public:
   using Scalar = T;
   using Point = PathPoint<Network>;
+  static constexpr int extent = Network::extent;
   /// The curvature's formula holds where Θ's does.
-  static constexpr bool predicts_turning = !GramOf<T>::dense;
+  static constexpr bool predicts_turning = !GramOf<T, extent>::dense;
 
   explicit LinearSde(const LinearSystem& system)
       : gram(system.shape.dim),
-        noise(make_noise<T>(*system.inputs)),
+        noise(noise_of(*system.inputs)),
         system_(system),
         inputs_(*system.inputs),
         network_(system),
         largest_(std::ranges::max(inputs_.eigenvalues)),
-        direction_(dim()) {
+        direction_(system.shape.dim) {
     for (const double eigenvalue : inputs_.eigenvalues) {
       squared_spectrum_.push_back(square(eigenvalue / largest_));
       effective_rank_ += squared_spectrum_.back();
@@ -55,11 +61,13 @@ class LinearSde {
     }
   }
 
-  GramOf<T> gram;
-  std::unique_ptr<Noise<T>> noise;
+  GramOf<T, extent> gram;
+  std::conditional_t<(extent > 0), std::optional<EllipticalNoise<T, extent>>,
+                     std::unique_ptr<Noise<T>>>
+      noise;
 
   const Layout& layout() const { return network_.layout(); }
-  int dim() const { return system_.shape.dim; }
+  int dim() const { return direction_.size(); }
   Count cost() const {
     return (8 + (predicts_turning ? 0 : dim())) * layout().size +
            Count{4} * dim() * noise->normal_count();
@@ -68,7 +76,8 @@ class LinearSde {
   double least_loss() const { return inputs_.least_loss; }
   Point make_point() { return {system_, network_}; }
 
-  LocalRates<T> linearise(const Point& point, double eta, PathState<T>& state) {
+  LocalRates<T> linearise(const Point& point, bool noisy, PathState<T>& state) {
+    const T& eta = state.eta;
     state.unmodelled = select(state.steps == 0.0, T(system_.unmodelled), state.unmodelled);
     gram.freeze(point, state.unmodelled);
     const auto norms = point.norms(state.unmodelled);
@@ -77,9 +86,9 @@ class LinearSde {
     const T top = largest_ * (norms.theta + bend);
     return {.decay = 2 * largest_ * norms.theta,
             .bending = 2 * largest_ * bend,
-            .noise = eta > 0 ? 4 * eta * top * top * noise_strength(point) : T(0.0),
+            .noise = noisy ? 4.0 * eta * top * top * noise_strength(point) : T(0.0),
             .load = eta * inputs_.noise_load * top,
-            .burst = eta * inputs_.noise_load / effective_rank_ * top};
+            .burst = eta * (inputs_.noise_load / effective_rank_) * top};
   }
 
   void first_move(Point& point, const T* zeta, const T* from, T* to, PathState<T>& state) {
@@ -89,6 +98,14 @@ class LinearSde {
   T turning() const { return sqrt(squared_curvature_ * squared_increment_); }
 
  private:
+  static decltype(noise) noise_of(const WhitenedInputs& inputs) {
+    if constexpr (extent > 0) {
+      return EllipticalNoise<T, extent>(inputs);
+    } else {
+      return make_noise<T>(inputs);
+    }
+  }
+
   /// Tr(Λ²C)/f for Λ = S/λ_max, which on tables with outliers is mostly far below its greatest
   /// value. Noise along y can make the extrapolated covariance negative, so it counts for more.
   T noise_strength(const Point& point) {
@@ -111,7 +128,7 @@ class LinearSde {
   double constant_noise_ = 0;
   double effective_rank_ = 0;
   std::vector<double> squared_spectrum_;  ///< (λ/λ_max)²
-  Buffer<T> direction_;
+  BufferOf<T, extent> direction_;
   T squared_curvature_{};
   T squared_increment_{};
 };

@@ -14,7 +14,8 @@ class MomentNoise final : public Noise<T> {
       : inputs_(inputs),
         dim_(inputs.rank()),
         covariance_{Buffer<T>(triangle(dim_)), Buffer<T>(triangle(dim_))},
-        work_(triangle(dim_)) {}
+        work_(triangle(dim_)),
+        normals_(dim_) {}
 
   int normal_count() const override { return dim_; }
 
@@ -41,12 +42,12 @@ class MomentNoise final : public Noise<T> {
     return sum;
   }
 
-  void draw(const T* z, T* out) override {
+  void draw(const SingleOf<T>* z, T* out) override {
     work_ = covariance_[0];
     factor_and_apply(z, out);
   }
 
-  void draw_extrapolated(const T& s, const T* z, T* out) override {
+  void draw_extrapolated(const T& s, const SingleOf<T>* z, T* out) override {
     for (int k = 0; k < triangle(dim_); ++k) {
       work_[k] = 2.0 * covariance_[1][k] - square(s) * covariance_[0][k];
     }
@@ -71,7 +72,7 @@ class MomentNoise final : public Noise<T> {
 
   /// out = L z for Cholesky's L of work_. No entry of a row may exceed the root of its diagonal, as
   /// in any factor of a semidefinite matrix, so that singular and indefinite ones do no harm.
-  void factor_and_apply(const T* z, T* out) {
+  void factor_and_apply(const SingleOf<T>* z, T* out) {
     for (int i = 0; i < dim_; ++i) out[i] = sqrt(max(work_[triangle(i) + i], T(0.0)));
     for (int j = 0; j < dim_; ++j) {
       T* const Lj = &work_[triangle(j)];
@@ -84,7 +85,8 @@ class MomentNoise final : public Noise<T> {
         Li[j] = min(max(rest * inverse, -out[i]), out[i]);
         Li[i] -= square(Li[j]);
       }
-      out[j] = dot(Lj, z, j + 1);
+      normals_[j] = widen(z[j]);
+      out[j] = dot(Lj, normals_, j + 1);
     }
   }
 
@@ -92,6 +94,7 @@ class MomentNoise final : public Noise<T> {
   int dim_;
   std::array<Buffer<T>, 2> covariance_;
   Buffer<T> work_;
+  Buffer<T> normals_;
 };
 
 }  // namespace sgdphase

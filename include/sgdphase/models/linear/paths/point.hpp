@@ -10,23 +10,27 @@ namespace sgdphase {
 template <class Network>
 class PathPoint {
   using T = typename Network::Scalar;
+  static constexpr int N = Network::extent;
 
  public:
   PathPoint(const LinearSystem& system, Network& network)
       : at(network.blank_linearization()),
+        roots(system.shape.dim),
         y(system.shape.dim),
         outward(y),
-        target_(system.target),
+        target_(system.shape.dim),
         network_(network),
         xi_(at.beta.size()) {
-    for (const double eigenvalue : system.inputs->eigenvalues)
-      roots.push_back(std::sqrt(eigenvalue));
+    for (int k = 0; k < dim(); ++k) {
+      roots[k] = std::sqrt(system.inputs->eigenvalues[k]);
+      target_[k] = system.target[k];
+    }
   }
 
-  Linearization<T> at;
-  std::vector<double> roots;  ///< The diagonal of S^(1/2).
-  Buffer<T> y;
-  Buffer<T> outward;
+  typename Network::Linearized at;
+  BufferOf<double, N> roots;  ///< The diagonal of S^(1/2).
+  BufferOf<T, N> y;
+  BufferOf<T, N> outward;
   T loss{};
   T distance{};
 
@@ -93,10 +97,10 @@ class PathPoint {
     loss = f;
   }
 
-  const std::vector<double>& target_;
+  BufferOf<double, N> target_;
   Network& network_;
   const T* w_ = nullptr;
-  Buffer<T> xi_;
+  BufferOf<T, N> xi_;
 };
 
 }  // namespace sgdphase

@@ -10,10 +10,12 @@ namespace sgdphase {
 ///
 /// Its d + 2 numbers are v = √q u, z = qc and m = √q n. In them it is a network of width one whose
 /// L − 2 hidden weights are all z. The stored number is √(L − 2) z, so that distances are kept.
-template <class T>
+template <class T, int N = 0>
 class ReducedNetwork {
  public:
   using Scalar = T;
+  using Linearized = Linearization<T, N, 3>;
+  static constexpr int extent = N;
   static constexpr bool exact = true;
 
   explicit ReducedNetwork(const LinearSystem& system)
@@ -29,12 +31,10 @@ class ReducedNetwork {
 
   const Layout& layout() const { return layout_; }
 
-  Linearization<T> blank_linearization() const {
-    return {Buffer<T>(dim_), Buffer<T>(dim_), Buffer<T>(3)};
-  }
+  Linearized blank_linearization() const { return {dim_, 3}; }
 
   /// As in DenseNetwork.
-  void evaluate(const T* w, Linearization<T>& at) const {
+  void evaluate(const T* w, Linearized& at) const {
     const T z = w[dim_] * (1 / scale_);
     const T m = w[dim_ + 1];
     T lower_power(hidden_ > 0 ? 1.0 : 0.0);  // z^(L−3)
@@ -47,7 +47,7 @@ class ReducedNetwork {
     for (int k = 0; k < dim_; ++k) at.beta[k] = factor * w[k];
   }
 
-  void linearise(const T* w, Linearization<T>& at) const {
+  void linearise(const T* w, Linearized& at) const {
     evaluate(w, at);
     const T factor = at.backward[0], by_z = at.backward[1], by_m = at.backward[2];
     const T moved_z = w[dim_] - scale_ * z0_;
@@ -65,7 +65,7 @@ class ReducedNetwork {
 
   /// The linearization leaves nothing out.
   template <bool Measure>
-  T descend(const T* w, const Linearization<T>& at, const T* xi, const T* from, T* to) const {
+  T descend(const T* w, const Linearized& at, const T* xi, const T* from, T* to) const {
     const T along = dot(w, xi, dim_);
     for (int k = 0; k < dim_; ++k) to[k] = from[k] - at.backward[0] * xi[k];
     to[dim_] = from[dim_] - at.backward[1] * along;
@@ -74,7 +74,7 @@ class ReducedNetwork {
   }
 
  private:
-  int dim_;
+  Extent<N> dim_;
   int hidden_;
   double scale_;
   double z0_;

@@ -17,6 +17,7 @@ struct WhitenedInputs {
   std::vector<double> eigenvalues;
   double kappa = 1;
   std::span<const double> rows;            ///< A file: U for each sample.
+  std::vector<float> single_rows;          ///< The same, for the noise of the SDE.
   std::span<const double> fourth_moments;  ///< As InputLaw's.
   /// With Θ = θI the error is stable in mean square exactly when ηθλ_max · noise_load < 1.
   double noise_load = 0;

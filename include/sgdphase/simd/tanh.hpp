@@ -1,0 +1,34 @@
+#pragma once
+
+#include <numbers>
+
+#include "sgdphase/simd/pack.hpp"
+
+namespace sgdphase {
+
+/// (e^(2x) − 1)/(e^(2x) + 1) to a few units in the last place, with one division. Networks spend
+/// much of their time here.
+[[gnu::always_inline]] inline Pack tanh(const Pack& x) {
+  // Adding `shift` rounds to an integer k, and leaves the exponent of 2^(k − 1) in the low bits.
+  constexpr double saturated = 20, shift = 0x1.8p52 + 1022;
+  const auto as_exponent = [](Register shifted) {
+    using Words [[gnu::vector_size(sizeof(Register))]] = std::uint64_t;
+    return std::bit_cast<Register>(std::bit_cast<Words>(shifted) << 52U);
+  };
+  Pack t = x;
+  if (any(abs(x) > saturated)) [[unlikely]] {
+    t = select(x > saturated, saturated, select(x < -saturated, -saturated, x));
+  }
+  const Pack shifted = t * (2 * std::numbers::log2e) + shift;
+  // The rounding of this remainder grows with k, but tanh flattens much faster.
+  const Pack r = t - (shifted - shift) * (std::numbers::ln2 / 2);
+  // Padé's e^(2r) = (even + odd)/(even − odd) of degree 6, which is right to 1e-18 here.
+  const Pack rr = r * r;
+  const Pack even = 10395.0 + rr * (4725.0 + rr * (210.0 + rr));
+  const Pack odd = r * (10395.0 + rr * (1260.0 + rr * 21.0));
+  const Pack half_power(as_exponent(shifted.low), as_exponent(shifted.high));
+  const Pack common = (half_power - 0.5) * (even + odd);
+  return (common + odd) / (common + even);
+}
+
+}  // namespace sgdphase
