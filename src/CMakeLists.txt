@@ -12,6 +12,7 @@ target_include_directories(sgdphase_headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 
 sgdphase_layer(numeric sgdphase_headers Boost::headers Eigen3::Eigen)
+set_source_files_properties(numeric/dense_product.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 sgdphase_layer(problem sgdphase_numeric fmt::fmt)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)  # There, <fmt/core.h> has fmt::format only on request.
   target_compile_definitions(sgdphase_problem PUBLIC FMT_DEPRECATED_HEAVY_CORE)
@@ -41,5 +42,6 @@ include(cmake/AddModel.cmake)
 sgdphase_add_kernels(linear models/linear/kernel_module.cpp)
 sgdphase_add_model(tanh HEADER ../include/sgdphase/models/mlp/networks.hpp TYPE sgdphase::TanhNetwork)
 sgdphase_add_model(relu HEADER ../include/sgdphase/models/mlp/networks.hpp TYPE sgdphase::ReluNetwork)
-target_include_directories(relu_model SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
-target_include_directories(tanh_model SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
+foreach(target sgdphase_models relu_model tanh_model)
+  target_include_directories(${target} SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
+endforeach()

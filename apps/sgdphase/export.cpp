@@ -2,21 +2,42 @@
 #include <fmt/compile.h>
 
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "commands.hpp"
 #include "sgdphase/grid/grid.hpp"
+#include "sgdphase/numeric/hash.hpp"
 #include "sgdphase/store/result_reader.hpp"
 
 namespace sgdphase {
 namespace {
 
-/// The shortest text that reads back as the same number. Whole numbers have no point or exponent.
-void append_csv_number(std::string& text, double value) {
-  std::array<char, 32> digits;
-  text.append(digits.data(),
-              fmt::format_to(digits.data(), FMT_COMPILE("{}"), value) - digits.data());
-}
+/// Most columns repeat a few values, and copying a number's text is far quicker than finding it.
+class CsvNumbers {
+ public:
+  /// The shortest text that reads back as the same number. Whole numbers have no point or exponent.
+  std::string_view text(double value) {
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    Entry& entry = recent_[hash_with(0, bits) % slots];
+    char* const digits = entry.digits.data();
+    if (entry.length == 0 || entry.bits != bits) {
+      entry.bits = bits;
+      entry.length = fmt::format_to(digits, FMT_COMPILE("{}"), value) - digits;
+    }
+    return {digits, entry.length};
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t bits = 0;
+    std::size_t length = 0;
+    std::array<char, 32> digits{};
+  };
+  static constexpr std::size_t slots = 4096;
+
+  std::vector<Entry> recent_{slots};
+};
 
 /// A word may be the name of a user's file, which no spreadsheet should split or evaluate.
 std::string csv_word(std::string word) {
@@ -25,10 +46,9 @@ std::string csv_word(std::string word) {
   return fmt::format("\"{}\"", boost::replace_all_copy(word, "\"", "\"\""));
 }
 
-/// Empty for what is not computed, except that `done` and the like say so with a 0.
-void append_csv_field(std::string& text, double value, double blank) {
-  if (std::isnan(value) || (value == blank && value < 0)) return;
-  append_csv_number(text, value);
+/// What is not computed stays empty, except that `done` and the like say so with a 0.
+bool is_empty_field(double value, double blank) {
+  return std::isnan(value) || (value == blank && value < 0);
 }
 
 std::string csv_header(const ResultReader& results) {
@@ -48,18 +68,20 @@ void append_csv_rows(std::string& text, const ResultReader& results, Count first
   const std::vector<double> phases = results.read("phase", cells, first, count);
   const std::map<int, std::string>& phase_names = results.variable("phase")->meanings;
 
+  CsvNumbers numbers;
   for (Count row = 0; row < count; ++row) {
     for (auto dimension = cells.dimensions().begin(); const Axis& axis : results.axes()) {
       const Count index = (dimension++)->index(first + row);
       if (axis.type == Axis::Type::word) {
         text += csv_word(axis.words[index]);
       } else {
-        append_csv_number(text, axis.numbers[index]);
+        text += numbers.text(axis.numbers[index]);
       }
       text += ',';
     }
     for (std::size_t k = 0; k < variables.size(); ++k) {
-      append_csv_field(text, columns[k][row], variables[k].blank);
+      const double value = columns[k][row];
+      if (!is_empty_field(value, variables[k].blank)) text += numbers.text(value);
       text += ',';
     }
     text.append(phase_names.at(phases[row])) += '\n';

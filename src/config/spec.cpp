@@ -102,6 +102,23 @@ PathSettings Spec::paths_at(Count position) const {
   return draft.paths;
 }
 
+std::shared_ptr<const Problem> Spec::problem_at(Count position) const {
+  const std::scoped_lock lock(latest_->mutex);
+  std::shared_ptr<const Problem>& latest = latest_->problem;
+  if (latest && latest->position == position) return latest;
+  const Count problems_per_data = shape(scope::model).size();
+  const Count data = position / problems_per_data;
+  const bool same_data = latest && latest->position / problems_per_data == data;
+  auto problem = std::make_shared<Problem>();
+  problem->position = position;
+  if (same_data) problem->data = latest->data;
+  latest.reset();
+  if (!same_data) problem->data = data_at(data);
+  problem->settings = model_at(position);
+  problem->model = make_model(problem->settings, *problem->data);
+  return latest = problem;
+}
+
 std::vector<std::string> values_of(const KeyTexts& texts, const std::string& key) {
   const std::vector<std::string_view> items = list_items(texts.at(key));
   return {items.begin(), items.end()};

@@ -56,24 +56,7 @@ void refuse_large_radius(double r, Site site) {
 }  // namespace
 
 Problems::Problems(const Spec& spec)
-    : spec_(spec),
-      sites_per_problem_(spec.shape(scope::site & ~scope::problem).size()),
-      problems_per_data_(spec.shape(scope::model).size()) {}
-
-std::shared_ptr<const Problem> Problems::at(Count site) {
-  const Count position = site / sites_per_problem_;
-  if (latest_ && latest_->position == position) return latest_;
-  const Count data = position / problems_per_data_;
-  const bool same_data = latest_ && latest_->position / problems_per_data_ == data;
-  auto problem = std::make_shared<Problem>();
-  problem->position = position;
-  if (same_data) problem->data = latest_->data;
-  latest_.reset();
-  if (!same_data) problem->data = spec_.data_at(data);
-  problem->settings = spec_.model_at(position);
-  problem->model = make_model(problem->settings, *problem->data);
-  return latest_ = problem;
-}
+    : spec_(spec), sites_per_problem_(spec.shape(scope::site & ~scope::problem).size()) {}
 
 Site site_at(const GridSettings& grid, Count site) {
   const Count row = site / grid.N.size();

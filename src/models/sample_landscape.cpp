@@ -4,157 +4,73 @@
 #include <cmath>
 #include <utility>
 
+#include "sgdphase/models/mlp/network_derivatives.hpp"
+#include "sgdphase/numeric/dense_product.hpp"
 #include "sgdphase/numeric/lanczos.hpp"
-#include "sgdphase/numeric/linear_algebra.hpp"
 #include "sgdphase/problem/input_error.hpp"
 
-// Below, c_i = ∇ℓ_i − ∇f, Σ = mean c_i c_iᵀ, H_i = Hℓ_i and H = mean H_i. A pass evaluates every
-// sample once. No D × D matrix is formed.
+// The notation is that of loss_derivatives.hpp.
 
 namespace sgdphase {
 namespace {
 
-/// One sample's gradient in the scalar T, whose parts Eigen sees as the rows of a matrix:
-/// the value, then the coefficients of ε₁, ε₂ and ε₁ε₂.
-template <class T>
-class SampleProbe {
- public:
-  SampleProbe(const AnyLoss& loss, const Vector& w)
-      : loss_(loss), w_(w.begin(), w.end()), gradient_(w.size()), scratch_(loss.scratch_size()) {}
+std::unique_ptr<LossDerivatives> derivatives_at(const AnyLoss& loss, std::span<const double> w) {
+  if (const auto layered = loss.layered()) return network_derivatives(*layered, w);
+  return std::make_unique<SampleDerivatives>(loss, w);
+}
 
-  T at(Count sample) { return loss_.loss(w_, sample, gradient_, scratch_); }
-  auto input(int part) { return part_of(w_, part); }
-  auto gradient(int part = 0) { return part_of(gradient_, part); }
+double sharpness_of(LossDerivatives& at) {
+  const auto multiply = [&](std::span<const double> x, std::span<double> image) {
+    std::ranges::copy(at.hessian_times(as_vector(x)), image.begin());
+  };
+  return largest_eigenvalue(multiply, at.f().gradient.size());
+}
+
+/// Tr(HΣ), from min(n, D) products with H: on the c_i if they are the fewer, or on the axes.
+class CurvedNoise {
+ public:
+  CurvedNoise(const AnyLoss& loss, std::span<const double> w, LossDerivatives& at)
+      : loss_(loss), w_(w), at_(at), C_(sample_gradients(loss, w, loss.samples())) {
+    C_.colwise() -= Vector(C_.rowwise().mean());
+    images_.resize(C_.rows(), std::min(C_.rows(), C_.cols()));
+    for (Count k = 0; k < images_.cols(); ++k) {
+      images_.col(k) =
+          at.hessian_times(few_samples() ? Vector(C_.col(k)) : Vector::Unit(C_.rows(), k));
+    }
+    if (!few_samples()) covariance_ = symmetric_product(C_, C_.transpose()) / C_.cols();
+  }
+
+  double value() const {
+    return few_samples() ? images_.cwiseProduct(C_).sum() / C_.cols()
+                         : images_.cwiseProduct(covariance_).sum();
+  }
+
+  /// 2 mean H_i H c_i, and D³f[p, p, ·] for each term ppᵀ of Σ.
+  Vector gradient() const {
+    if (few_samples()) {
+      return gradient_from(images_, C_, Vector::Constant(C_.cols(), 1.0 / C_.cols()));
+    }
+    const Spectrum terms = symmetric_spectrum(covariance_);
+    return gradient_from(product(images_, C_), terms.vectors, terms.values);
+  }
 
  private:
-  static auto part_of(std::vector<T>& numbers, int part) {
-    constexpr int bytes = sizeof(T);
-    using Stride = Eigen::InnerStride<bytes / sizeof(double)>;
-    return Eigen::Map<Vector, 0, Stride>(reinterpret_cast<double*>(numbers.data()) + part,
-                                         std::ssize(numbers));
-  }
+  bool few_samples() const { return C_.cols() <= C_.rows(); }
 
-  const AnyLoss& loss_;
-  std::vector<T> w_, gradient_, scratch_;
-};
-
-struct ValueAndGradient {
-  double value;
-  Vector gradient;
-};
-
-/// The derivatives of f at one point.
-class LocalCalculus {
- public:
-  LocalCalculus(const AnyLoss& loss, std::span<const double> w)
-      : loss_(loss), w_(as_vector(w)), n_(loss.samples()), f_{0, zero()} {
-    SampleProbe<double> probe(loss_, w_);
-    for (Count i = 0; i < n_; ++i) {
-      f_.value += probe.at(i) / n_;
-      f_.gradient += probe.gradient();
-    }
-    f_.gradient /= n_;
-  }
-
-  const ValueAndGradient& f() const { return f_; }
-
-  Vector hessian_times(const Vector& v) const {
-    SampleProbe<AnyLoss::First> probe(loss_, w_);
-    probe.input(1) = v;
-    Vector sum = zero();
-    for (Count i = 0; i < n_; ++i) {
-      probe.at(i);
-      sum += probe.gradient(1);
-    }
-    return sum / n_;
-  }
-
-  double sharpness() const {
-    const auto multiply = [&](std::span<const double> x, std::span<double> image) {
-      std::ranges::copy(hessian_times(as_vector(x)), image.begin());
-    };
-    return largest_eigenvalue(multiply, w_.size());
-  }
-
-  /// ‖∇f‖², with gradient 2H∇f.
-  ValueAndGradient squared_slope() const {
-    return {f_.gradient.squaredNorm(), 2 * hessian_times(f_.gradient)};
-  }
-
-  /// Tr Σ = mean ‖c_i‖², with gradient 2 mean H_i c_i.
-  ValueAndGradient noise() const {
-    SampleProbe<double> plain(loss_, w_);
-    SampleProbe<AnyLoss::First> probe(loss_, w_);
-    ValueAndGradient sum{0, zero()};
-    for (Count i = 0; i < n_; ++i) {
-      plain.at(i);
-      probe.input(1) = plain.gradient() - f_.gradient;
-      probe.at(i);
-      sum.value += probe.input(1).squaredNorm();
-      sum.gradient += probe.gradient(1);
-    }
-    return {sum.value / n_, 2 * sum.gradient / n_};
-  }
-
-  /// Tr(HΣ), summed over an orthonormal basis that spans the range of Σ: min(n − 1, D) terms.
-  ValueAndGradient curved_noise() const {
-    ValueAndGradient sum{0, zero()};
-    if (n_ > w_.size()) {
-      for (Count k = 0; k < w_.size(); ++k) add_curved_noise(Vector::Unit(w_.size(), k), sum);
-    } else {
-      for (const Vector& direction : noise_directions()) add_curved_noise(direction, sum);
+  Vector gradient_from(const Matrix& HC, const Matrix& directions, const Vector& weights) const {
+    Vector sum = 2 * mean_hessian_product(loss_, w_, HC);
+    for (Count k = 0; k < weights.size(); ++k) {
+      if (weights[k] > 0) sum += weights[k] * at_.third_derivative(directions.col(k));
     }
     return sum;
   }
 
- private:
-  Vector zero() const { return Vector::Zero(w_.size()); }
-
-  /// Gram–Schmidt on the c_i, the last of which depends on the others.
-  std::vector<Vector> noise_directions() const {
-    SampleProbe<double> probe(loss_, w_);
-    std::vector<Vector> basis;
-    for (Count i = 0; i + 1 < n_; ++i) {
-      probe.at(i);
-      Vector c = probe.gradient() - f_.gradient;
-      const double rounding = 1e-13 * c.norm();
-      for (int twice = 0; twice < 2; ++twice) {
-        for (const Vector& p : basis) c -= p.dot(c) * p;
-      }
-      if (c.norm() > rounding) basis.push_back(c.normalized());
-    }
-    return basis;
-  }
-
-  /// Adds Hp · Σp, and p's share of the gradient: mean of D³ℓ_i[p, Σp] + 2 (c_i · p) H_i Hp.
-  void add_curved_noise(const Vector& p, ValueAndGradient& sum) const {
-    SampleProbe<AnyLoss::First> first(loss_, w_);
-    first.input(1) = p;
-    Vector along(n_);  // c_i · p
-    Vector Hp = zero();
-    Vector Sp = zero();
-    for (Count i = 0; i < n_; ++i) {
-      first.at(i);
-      along[i] = p.dot(first.gradient() - f_.gradient);
-      Sp += along[i] / n_ * (first.gradient() - f_.gradient);
-      Hp += 1.0 / n_ * first.gradient(1);
-    }
-    sum.value += Hp.dot(Sp);
-
-    SampleProbe<AnyLoss::Second> second(loss_, w_);
-    second.input(1) = p;
-    second.input(2) = Sp;
-    for (Count i = 0; i < n_; ++i) {
-      second.input(3) = 2 * along[i] * Hp;
-      second.at(i);
-      sum.gradient += 1.0 / n_ * second.gradient(3);
-    }
-  }
-
   const AnyLoss& loss_;
-  Vector w_;
-  Count n_;
-  ValueAndGradient f_;
+  std::span<const double> w_;
+  LossDerivatives& at_;
+  Matrix C_;  ///< The c_i.
+  Matrix images_;
+  Matrix covariance_;
 };
 
 Point checked_start(const AnyLoss& loss) {
@@ -185,32 +101,43 @@ class SampleLandscape final : public Landscape {
   /// a move v changes √f by √(vᵀHv/2).
   double loss_rounding() const override {
     constexpr double share = 1e-14;
-    const LocalCalculus at(*loss_, w0_);
+    const auto at = derivatives_at(*loss_, w0_);
     const Vector w0 = as_vector(w0_);
-    double size = at.f().value;
+    double size = at->f().value;
     for (const Vector& v :
          {w0, Vector(w0.cwiseProduct(scattered_direction(w0.size(), 0).cwiseSign()))}) {
-      size += std::abs(v.dot(at.hessian_times(v)));
+      size += std::abs(v.dot(at->hessian_times(v)));
     }
     // A loss that underflows can still have a gradient.
     constexpr double smallest = std::numeric_limits<double>::min();
-    const bool underflows = at.f().value < smallest && !at.f().gradient.isZero(0);
+    const bool underflows = at->f().value < smallest && !at->f().gradient.isZero(0);
     return share * std::sqrt(size) + (underflows ? std::sqrt(smallest) : 0);
   }
 
+  double value(Ratio ratio, std::span<const double> w) const override {
+    return evaluate(ratio, w, {});
+  }
+
+  /// Leaves the gradient out if it is given no room for it.
   double evaluate(Ratio ratio, std::span<const double> w,
                   std::span<double> gradient) const override {
-    const LocalCalculus at(*loss_, w);
-    if (!(at.f().value > 0)) return not_a_number;
-    const auto over = [&](double factor, const ValueAndGradient& top) {
-      const double quotient = top.value / at.f().value;
-      std::ranges::copy(
-          Vector((top.gradient - quotient * at.f().gradient) / (factor * at.f().value)),
-          gradient.begin());
+    const auto at = derivatives_at(*loss_, w);
+    const ValueAndGradient& f = at->f();
+    if (!(f.value > 0)) return not_a_number;
+    const auto over = [&](double factor, double top, const auto& top_gradient) {
+      const double quotient = top / f.value;
+      if (!gradient.empty()) {
+        std::ranges::copy(Vector((top_gradient() - quotient * f.gradient) / (factor * f.value)),
+                          gradient.begin());
+      }
       return quotient / factor;
     };
-    if (ratio == Ratio::a) return over(1, at.squared_slope());
-    return ratio == Ratio::b ? over(4, at.noise()) : over(2, at.curved_noise());
+    if (ratio == Ratio::a) {
+      return over(1, f.gradient.squaredNorm(), [&] { return at->hessian_times(2 * f.gradient); });
+    }
+    if (ratio == Ratio::b) return over(4, at->noise(), [&] { return at->noise_gradient(); });
+    const CurvedNoise top(*loss_, w, *at);
+    return over(2, top.value(), [&] { return top.gradient(); });
   }
 
   /// The ends of the diameters along which single samples pull: there a sample's residual is
@@ -220,12 +147,10 @@ class SampleLandscape final : public Landscape {
     const Vector w0 = as_vector(w0_);
     std::vector<Point> points;
     const auto add = [&](const Vector& w) { points.emplace_back(w.begin(), w.end()); };
-    const Count n = loss_->samples();
-    const Count count = std::min<Count>(n, search_budget(ratio) / 16);
-    SampleProbe<double> probe(*loss_, w0);
-    for (Count k = 0; k < count; ++k) {
-      probe.at(k * n / count);
-      for (const double side : {-r, r}) add(w0 + side * probe.gradient().normalized());
+    const Count count = std::min<Count>(loss_->samples(), search_budget(ratio) / 16);
+    const Matrix gradients = sample_gradients(*loss_, w0_, count);
+    for (const auto gradient : gradients.colwise()) {
+      for (const double side : {-r, r}) add(w0 + side * gradient.normalized());
     }
     for (int k = 1; k <= std::min(16, search_budget(ratio) / 50); ++k) {
       add(w0 + r * (k % 4 + 1) / 4 * scattered_direction(w0.size(), -k));
@@ -251,12 +176,12 @@ class SampleLandscape final : public Landscape {
 
 Start sample_start(const AnyLoss& loss) {
   const Point w0 = checked_start(loss);
-  const LocalCalculus at(loss, w0);
-  return {w0, at.f().value, at.sharpness()};
+  const auto at = derivatives_at(loss, w0);
+  return {w0, at->f().value, sharpness_of(*at)};
 }
 
 double sample_sharpness(const AnyLoss& loss, std::span<const double> w) {
-  return LocalCalculus(loss, w).sharpness();
+  return sharpness_of(*derivatives_at(loss, w));
 }
 
 std::unique_ptr<Landscape> sample_landscape(std::unique_ptr<const AnyLoss> loss) {

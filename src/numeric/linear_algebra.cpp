@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "sgdphase/numeric/dense_product.hpp"
 #include "sgdphase/numeric/hash.hpp"
 
 namespace sgdphase {
@@ -32,14 +33,10 @@ Vector symmetric_eigenvalues(const Matrix& symmetric) {
 }
 
 Spectrum gram_spectrum(const Eigen::Ref<const RowMatrix>& X) {
-  if (X.rows() >= X.cols()) {
-    Matrix gram = Matrix::Zero(X.cols(), X.cols());
-    gram.selfadjointView<Eigen::Lower>().rankUpdate(X.transpose());
-    return symmetric_spectrum(gram);  // It reads the lower triangle only.
-  }
+  if (X.rows() >= X.cols()) return symmetric_spectrum(symmetric_product(X.transpose(), X));
   const Eigen::HouseholderQR<Matrix> factors(X.transpose());
   const Matrix R = factors.matrixQR().topRows(X.rows()).triangularView<Eigen::Upper>();
-  Spectrum spectrum = symmetric_spectrum(R * R.transpose());
+  Spectrum spectrum = symmetric_spectrum(symmetric_product(R, R.transpose()));
   spectrum.vectors.conservativeResizeLike(Matrix::Zero(X.cols(), X.rows()));
   spectrum.vectors.applyOnTheLeft(factors.householderQ());
   return spectrum;
@@ -51,7 +48,8 @@ double spectral_norm(const Matrix& matrix) {
   Matrix wide = matrix / size;
   if (wide.rows() == 1 || wide.cols() == 1) return size * wide.norm();
   if (wide.rows() > wide.cols()) wide.transposeInPlace();
-  return size * std::sqrt(symmetric_eigenvalues(wide * wide.transpose()).maxCoeff());
+  return size *
+         std::sqrt(symmetric_eigenvalues(symmetric_product(wide, wide.transpose())).maxCoeff());
 }
 
 }  // namespace sgdphase

@@ -1,8 +1,10 @@
 #include "sgdphase/problem/input_law.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+
+#include "sgdphase/numeric/dense_product.hpp"
+#include "sgdphase/problem/fourth_moments.hpp"
 
 namespace sgdphase {
 namespace {
@@ -10,54 +12,41 @@ namespace {
 /// A table's eigenvalues below this share of the largest are rounding.
 constexpr double rank_threshold = 1e-13;
 
-constexpr Count pairs(Count n) { return n * (n + 1) / 2; }
-
 /// Forming the fourth moments costs rank²/48 passes over the rows, and they take 2 rank⁴ bytes. At
 /// a small rank the search of one ball repays that. At a larger one only paths can, whose noise
 /// costs rank⁴/4 from the moments and 2 · rank a row otherwise.
 bool fourth_moments_pay(Count rows, Count rank) {
-  if (rank <= 48) return rows >= pairs(rank);
+  if (rank <= 48) return rows >= pair_count(rank);
   return rank <= 128 && 8 * rows >= rank * rank * rank;
 }
 
 /// Whether the columns of U = X · whitening span those of X, to the rounding of X's entries.
 bool spans(const RowMatrix& U, const Matrix& basis, const Eigen::Ref<const RowMatrix>& X) {
   if (U.cols() == std::min(X.rows(), X.cols())) return true;
-  RowMatrix rest = X - (X * basis) * basis.transpose();
+  Matrix rest = X.transpose();
+  add_product(rest, Matrix(-basis), product(basis.transpose(), X.transpose()));
   // The basis is itself rounded, which leaves in `rest` some of what U does span.
-  for (int pass = 0; pass < 3; ++pass) rest -= U * Matrix(U.transpose() * rest / U.rows());
+  for (int pass = 0; pass < 3; ++pass) {
+    add_product(rest, Matrix(product(rest, U) / -U.rows()), U.transpose());
+  }
   const double rounding = std::numeric_limits<double>::epsilon() * (1 + std::sqrt(U.cols()));
   return rest.stableNorm() <= rounding * X.stableNorm();
 }
 
-/// E[U_i U_j U_k U_l] at row pair(i, j) and column pair(k, l).
-Matrix mean_outer_product_of_pairs(const RowMatrix& U) {
-  constexpr Count chunk = 128;
-  const Count rank = U.cols();
-  // The order of the four factors does not matter, so only i ≥ j ≥ k ≥ l is summed: a fraction of
-  // the work. sums[j] has these at (pair(k, l), i − j).
-  std::vector<Matrix> sums;
-  for (Count j = 0; j < rank; ++j) sums.emplace_back(Matrix::Zero(pairs(j + 1), rank - j));
-  Matrix products;
-  for (Count first = 0; first < U.rows(); first += chunk) {
-    const Matrix block = U.middleRows(first, std::min(chunk, U.rows() - first));
-    products.resize(block.rows(), pairs(rank));
-    for (Count j = 0; j < rank; ++j) {
-      products.middleCols(pairs(j), j + 1) = block.col(j).asDiagonal() * block.leftCols(j + 1);
-      const Matrix with_later = block.col(j).asDiagonal() * block.rightCols(rank - j);
-      sums[j].noalias() += products.leftCols(pairs(j + 1)).transpose() * with_later;
-    }
+/// Calls work(first, block) for the rows from `first` on, as the columns of a block that stays in
+/// the cache.
+template <class Work>
+void for_each_row_block(const RowMatrix& U, Work work) {
+  const Count most = std::max<Count>(256, U.cols());
+  for (Count first = 0; first < U.rows(); first += most) {
+    work(first, U.middleRows(first, std::min(most, U.rows() - first)).transpose());
   }
-  std::vector<std::array<Count, 2>> factors;
-  for (Count i = 0; i < rank; ++i) {
-    for (Count j = 0; j <= i; ++j) factors.push_back({i, j});
-  }
-  return Matrix::NullaryExpr(pairs(rank), pairs(rank), [&](Count row, Count column) {
-    std::array four{factors[row][0], factors[row][1], factors[column][0], factors[column][1]};
-    std::ranges::sort(four);
-    const auto [l, k, j, i] = four;
-    return sums[j](pairs(k) + l, i - j) / U.rows();
-  });
+}
+
+/// U_iᵀ diag(d) U_i for each column of the block.
+template <class Block>
+Vector diagonal_forms(const Vector& d, const Block& block) {
+  return block.cwiseAbs2().transpose().lazyProduct(d);
 }
 
 }  // namespace
@@ -69,7 +58,7 @@ Spectrum input_spectrum(const Eigen::Ref<const RowMatrix>& X) {
 }
 
 Matrix FactoredMatrix::dense() const {
-  const Matrix half = left * right.transpose() / 2;
+  const Matrix half = product(left, right.transpose()) / 2;
   Matrix Y = half + half.transpose();
   Y.diagonal() += diagonal;
   return Y;
@@ -114,14 +103,17 @@ void InputLaw::take_table(const Data& data) {
   eigenvalues_ = S.values;
   basis_ = S.vectors;
   largest_square_ = X.rowwise().squaredNorm().maxCoeff();
-  whitened_rows_ = X * Matrix(basis_ * eigenvalues_.cwiseSqrt().cwiseInverse().asDiagonal());
+  const Matrix whitening =
+      eigenvalues_.cwiseSqrt().cwiseInverse().asDiagonal() * basis_.transpose();
+  whitened_rows_.setZero(X.rows(), rank());
+  add_product(whitened_rows_.transpose(), whitening, X.transpose());
   complete_ = spans(whitened_rows_, basis_, X);
-  const Matrix defect =
-      whitened_rows_.transpose() * whitened_rows_ / X.rows() - Matrix::Identity(rank(), rank());
+  const Matrix defect = symmetric_product(whitened_rows_.transpose(), whitened_rows_) / X.rows() -
+                        Matrix::Identity(rank(), rank());
   const Vector stretch = (eigenvalues_ / eigenvalues_.minCoeff()).cwiseSqrt();
   moment_error_ = (stretch.asDiagonal() * defect).norm();
   if (fourth_moments_pay(X.rows(), rank())) {
-    fourth_moments_ = mean_outer_product_of_pairs(whitened_rows_);
+    fourth_moments_ = fourth_moments_of(whitened_rows_);
   }
 }
 
@@ -131,20 +123,15 @@ Matrix InputLaw::noise(const Matrix& Y) const {
     C.diagonal().array() += kappa_ * Y.trace() + excess_ * Y.diagonal().array();
     return C;
   }
-  const RowMatrix& U = whitened_rows_;
-  if (fourth_moments_.size() == 0) {
-    const Vector weights = (U * Y).cwiseProduct(U).rowwise().sum() / U.rows();
-    return U.transpose() * weights.asDiagonal() * U - Y;
-  }
-  Vector packed(pairs(rank()));
-  for (int i = 0; i < rank(); ++i) {
-    packed.segment(pairs(i), i + 1) = 2 * Y.col(i).head(i + 1);
-    packed[pairs(i) + i] = Y(i, i);
-  }
-  packed = fourth_moments_ * packed;
-  Matrix moment(rank(), rank());
-  for (int i = 0; i < rank(); ++i) moment.col(i).head(i + 1) = packed.segment(pairs(i), i + 1);
-  return Matrix(moment.selfadjointView<Eigen::Upper>()) - Y;
+  if (fourth_moments_.size() > 0) return weighted_second_moment(fourth_moments_, Y) - Y;
+  const bool diagonal = Y.isDiagonal(0);
+  Matrix sum = Matrix::Zero(rank(), rank());
+  for_each_row_block(whitened_rows_, [&](Count, const auto& U) {
+    const Vector weights = diagonal ? diagonal_forms(Y.diagonal(), U)
+                                    : Vector(product(Y, U).cwiseProduct(U).colwise().sum());
+    sum += symmetric_product(Matrix(U * weights.asDiagonal()), U.transpose());
+  });
+  return sum / whitened_rows_.rows() - Y;
 }
 
 bool InputLaw::dense_pays(Count columns) const {
@@ -158,24 +145,51 @@ Vector InputLaw::noise_times(const FactoredMatrix& Y, const Vector& y) const {
     return (2 * kappa_ - 1) * Y.times(y) + kappa_ * diagonal.sum() * y +
            excess_ * diagonal.cwiseProduct(y);
   }
-  const RowMatrix& U = whitened_rows_;
-  Vector weights = Matrix(U * Y.left).cwiseProduct(Matrix(U * Y.right)).rowwise().sum();
-  for (Count i = 0; i < U.rows(); ++i) {
-    weights[i] = (weights[i] + U.row(i).cwiseAbs2().dot(Y.diagonal)) * U.row(i).dot(y);
-  }
-  return U.transpose() * weights / U.rows() - Y.times(y);
+  const Count columns = Y.left.cols();
+  Matrix factors(2 * columns, rank());
+  factors << Y.left.transpose(), Y.right.transpose();
+  Vector sum = Vector::Zero(rank());
+  for_each_row_block(whitened_rows_, [&](Count, const auto& U) {
+    const Matrix images = product(factors, U);
+    Vector weights =
+        images.topRows(columns).cwiseProduct(images.bottomRows(columns)).colwise().sum();
+    weights = (weights + diagonal_forms(Y.diagonal, U)).cwiseProduct(U.transpose() * y);
+    add_product(sum, U, weights);
+  });
+  return sum / whitened_rows_.rows() - Y.times(y);
 }
 
-Matrix InputLaw::covariance_times(const Vector& y, const Matrix& Z) const {
-  if (dense_pays(Z.cols())) return noise(y * y.transpose()) * Z;
-  const Matrix along = y * (Z.transpose() * y).transpose();
-  if (law_ != Law::file) {
-    const Vector diagonal = kappa_ * y.squaredNorm() + excess_ * y.array().square();
-    return diagonal.asDiagonal() * Z + (2 * kappa_ - 1) * along;
+InputLaw::Covariance::Covariance(const InputLaw& law, const Vector& y, Count columns)
+    : law_(law), y_(y) {
+  if (law.dense_pays(columns)) {
+    dense_ = law.noise(y * y.transpose());
+    diagonal_ = dense_.diagonal();
+  } else if (law.law_ != Law::file) {
+    weights_ = law.kappa_ * y.squaredNorm() + law.excess_ * y.array().square();
+    diagonal_ = weights_ + (2 * law.kappa_ - 1) * y.cwiseAbs2();
+  } else {
+    weights_.resize(law.whitened_rows_.rows());
+    diagonal_ = -y.cwiseAbs2();
+    for_each_row_block(law.whitened_rows_, [&](Count first, const auto& U) {
+      auto weights = weights_.segment(first, U.cols());
+      weights = (U.transpose() * y).cwiseAbs2() / weights_.size();
+      for (Count i = 0; i < U.cols(); ++i) diagonal_ += weights[i] * U.col(i).cwiseAbs2();
+    });
   }
-  const RowMatrix& U = whitened_rows_;
-  const Vector weights = (U * y).cwiseAbs2() / U.rows();
-  return U.transpose() * Matrix(weights.asDiagonal() * Matrix(U * Z)) - along;
+}
+
+Matrix InputLaw::Covariance::times(const Matrix& Z) const {
+  if (dense_.size() > 0) return product(dense_, Z);
+  const Matrix along = y_ * (Z.transpose() * y_).transpose();
+  if (law_.law_ != Law::file) return weights_.asDiagonal() * Z + (2 * law_.kappa_ - 1) * along;
+  const Matrix Zt = Z.transpose();
+  Matrix image = -along;
+  for_each_row_block(law_.whitened_rows_, [&](Count first, const auto& U) {
+    Matrix weighted = product(Zt, U);
+    weighted *= weights_.segment(first, U.cols()).asDiagonal();
+    add_product(image, U, weighted.transpose());
+  });
+  return image;
 }
 
 double InputLaw::noise_cost(Count columns) const {

@@ -9,7 +9,7 @@
 namespace sgdphase {
 
 Array::Array(const hdf5::File& file, const std::string& name) : variable_(file.variable(name)) {
-  const std::vector<std::string> axes = variable_.axes();
+  const std::vector<std::string> axes = file.axes_of(variable_);
   for (std::size_t k = 0; k < axes.size(); ++k) shape_.add(axes[k], variable_.shape()[k]);
 }
 

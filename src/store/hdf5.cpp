@@ -83,6 +83,22 @@ std::string name_of_scale(hid_t scale) {
   return found && labelled == own ? label : name_of_object(scale);
 }
 
+/// The first scale of each dimension. Empty unless all have one, in the usual layout.
+std::vector<hobj_ref_t> scale_references(hid_t variable, std::size_t dimensions) {
+  if (checked(H5Aexists(variable, "DIMENSION_LIST")) == 0) return {};
+  const Id stored(H5Aopen(variable, "DIMENSION_LIST", H5P_DEFAULT));
+  const Id type(H5Tvlen_create(H5T_STD_REF_OBJ));
+  std::vector<hvl_t> lists(checked(H5Sget_simple_extent_npoints(Id(H5Aget_space(stored)))));
+  if (lists.size() != dimensions || H5Aread(stored, type, lists.data()) < 0) return {};
+  std::vector<hobj_ref_t> references;
+  for (const hvl_t& list : lists) {
+    if (list.len > 0) references.push_back(*static_cast<const hobj_ref_t*>(list.p));
+    H5free_memory(list.p);
+  }
+  if (references.size() < dimensions) references.clear();
+  return references;
+}
+
 }  // namespace
 
 void initialise() {
@@ -150,19 +166,6 @@ Variable::Variable(std::int64_t id) : Object(id) {
 
 Count Variable::size() const {
   return std::accumulate(shape_.begin(), shape_.end(), Count{1}, std::multiplies());
-}
-
-std::vector<std::string> Variable::axes() const {
-  std::vector<std::string> names(shape_.size());
-  if (checked(H5DSis_scale(id_)) > 0 && names.size() == 1) return {name_of_object(id_)};
-  const auto keep_name = [](hid_t, unsigned, hid_t scale, void* name) -> herr_t {
-    *static_cast<std::string*>(name) = name_of_scale(scale);
-    return 1;
-  };
-  for (unsigned k = 0; k < names.size(); ++k) {
-    checked(H5DSiterate_scales(id_, k, nullptr, keep_name, &names[k]));
-  }
-  return names;
 }
 
 Type Variable::type() const {
@@ -280,6 +283,23 @@ Variable File::variable(const std::string& name) const {
   return Variable(H5Dopen2(id_, name.c_str(), H5P_DEFAULT));
 }
 
+std::vector<std::string> File::axes_of(const Variable& variable) const {
+  const hid_t id = variable.id_;
+  std::vector<std::string> names(variable.shape().size());
+  if (checked(H5DSis_scale(id)) > 0 && names.size() == 1) return {name_of_object(id)};
+  const auto keep_name = [](hid_t, unsigned, hid_t scale, void* name) -> herr_t {
+    *static_cast<std::string*>(name) = name_of_scale(scale);
+    return 1;
+  };
+  const std::vector<hobj_ref_t> references = scale_references(id, names.size());
+  for (unsigned k = 0; k < names.size(); ++k) {
+    std::string& name = references.empty() ? names[k] : axis_names_[references[k]];
+    if (name.empty()) checked(H5DSiterate_scales(id, k, nullptr, keep_name, &name));
+    names[k] = name;
+  }
+  return names;
+}
+
 Variable File::add_array(const std::string& name, const std::string& long_name, Type type,
                          const std::vector<Count>& shape, double fill) {
   const std::vector<hsize_t> extent(shape.begin(), shape.end());
@@ -321,10 +341,11 @@ Variable File::add_variable(const std::string& name, const std::string& long_nam
                             const std::vector<std::string>& axes, double fill) {
   std::vector<Count> shape;
   shape.reserve(axes.size());
-  for (const std::string& axis : axes) shape.push_back(variable(axis).size());
+  std::vector<Variable> scales;
+  for (const std::string& axis : axes) shape.push_back(scales.emplace_back(variable(axis)).size());
   Variable added = add_array(name, long_name, type, shape, fill);
   for (unsigned k = 0; k < axes.size(); ++k) {
-    checked(H5DSattach_scale(added.id_, variable(axes[k]).id_, k));
+    checked(H5DSattach_scale(added.id_, scales[k].id_, k));
   }
   return added;
 }

@@ -10,11 +10,6 @@ namespace {
 
 constexpr Constants nothing_attained{infinity, 0, -infinity};
 
-double value_at(const Landscape& landscape, Ratio ratio, std::span<const double> w) {
-  Point unused(w.size());
-  return landscape.evaluate(ratio, w, unused);
-}
-
 /// Fills in the attained side. Each value gives up its rounding, so that it can refute.
 void attain(const Landscape& landscape, double r, WitnessedEnclosure& ball) {
   const auto search = [&](Ratio ratio, double proved, Point& witness) {
@@ -32,7 +27,7 @@ void attain(const Landscape& landscape, double r, WitnessedEnclosure& ball) {
 
 bool contradicts_h(const Landscape& landscape, std::span<const double> w, double H) {
   if (w.empty() || !(H < infinity)) return false;
-  const double a = value_at(landscape, Ratio::a, w) - landscape.rounding(Ratio::a, w);
+  const double a = landscape.value(Ratio::a, w) - landscape.rounding(Ratio::a, w);
   return a > 2 * H || landscape.sharpness(w) > H;
 }
 
@@ -47,11 +42,16 @@ bool contradicted(const Landscape& landscape, const WitnessedEnclosure& ball) {
 
 }  // namespace
 
+double Landscape::value(Ratio ratio, std::span<const double> w) const {
+  Point unused(w.size());
+  return evaluate(ratio, w, unused);
+}
+
 // a and b are the two parts of E|∇ℓ|²/f = a + 4b, and either may be a small difference within it.
 double Landscape::rounding(Ratio ratio, std::span<const double> w) const {
   constexpr double share = 1e-13;
-  const double a = value_at(*this, Ratio::a, w);
-  const double moment = a + 4 * value_at(*this, Ratio::b, w);
+  const double a = value(Ratio::a, w);
+  const double moment = a + 4 * value(Ratio::b, w);
   if (ratio == Ratio::a) return share * (std::sqrt(a) * std::sqrt(moment) + share * moment);
   return ratio == Ratio::b ? share * moment : share * moment * moment;
 }

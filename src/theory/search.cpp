@@ -110,8 +110,11 @@ class BallSearch {
     const double angle = p.norm();
     const double sinc = angle > 0 ? std::sin(angle) / angle : 1;
     Vector w = point_at(sinc * p);
-    Vector slope(p.size());
-    const double value = sign_ * landscape_.evaluate(ratio_, as_span(w), as_span(slope));
+    Vector slope = Vector::Zero(p.size());
+    // No step follows the budget's last value.
+    const double value =
+        sign_ * (budget_ > 0 ? landscape_.evaluate(ratio_, as_span(w), as_span(slope))
+                             : landscape_.value(ratio_, as_span(w)));
     if (!std::isfinite(value)) return {std::move(p), -infinity, std::move(slope)};
     if (value > best_) {
       best_ = value;

@@ -32,9 +32,37 @@ TEST_CASE("thin factors give the same noise as the dense matrix, for every law a
                              scattered(law.rank(), columns, 4)};
       CHECK((law.noise_times(Y, y) - law.noise(Y.dense()) * y).norm() < 1e-13);
       const Matrix C = law.noise(y * y.transpose());
-      CHECK((law.covariance_times(y, Y.left) - C * Y.left).norm() < 1e-13);
+      const InputLaw::Covariance covariance(law, y, columns);
+      CHECK((covariance.times(Y.left) - C * Y.left).norm() < 1e-13);
+      CHECK((covariance.diagonal() - C.diagonal()).norm() < 1e-13);
       CHECK(spectral_norm(C) <= law.noise_norm() * (1 + 1e-13));
     }
+  }
+}
+
+TEST_CASE("a table's noise is the mean over its rows, with and without the fourth moments") {
+  for (const auto& [rows, columns] : {std::pair{700, 1}, {700, 13}, {300, 27}, {600, 50}}) {
+    CAPTURE(columns);
+    const InputLaw law(table_of(scattered(rows, columns, 1)));
+    CHECK((law.fourth_moments().size() > 0) == (columns <= 13));
+    const Vector y = scattered_direction(columns, 1);
+    const FactoredMatrix thin{scattered_direction(columns, 2), scattered(columns, 3, 3),
+                              scattered(columns, 3, 4)};
+    const auto by_definition = [&](const Matrix& Y) {
+      Matrix mean = -Y;
+      for (const Vector U : law.whitened_rows().rowwise()) {
+        mean += U.dot(Y * U) / law.whitened_rows().rows() * U * U.transpose();
+      }
+      return mean;
+    };
+    for (const Matrix& Y : {thin.dense(), Matrix(y.asDiagonal())}) {
+      CHECK((law.noise(Y) - by_definition(Y)).norm() < 1e-12);
+    }
+    CHECK((law.noise_times(thin, y) - by_definition(thin.dense()) * y).norm() < 1e-12);
+    const Matrix C = by_definition(y * y.transpose());
+    const InputLaw::Covariance covariance(law, y, 3);
+    CHECK((covariance.times(thin.left) - C * thin.left).norm() < 1e-12);
+    CHECK((covariance.diagonal() - C.diagonal()).norm() < 1e-12);
   }
 }
 

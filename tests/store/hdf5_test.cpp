@@ -21,6 +21,10 @@ TEST_CASE("any range of positions is written and read back, and nothing beside i
   const std::vector<std::string> axes{"x", "y", "z", "w"};
   auto variable = file.add_variable("v", "", hdf5::Type::count, axes, -1);
   CHECK(variable.shape() == std::vector<Count>{3, 1, 2, 4});
+  CHECK(file.axes_of(variable) == axes);
+  const std::vector<std::string> others{"w", "x"};
+  CHECK(file.axes_of(file.add_variable("u", "", hdf5::Type::real, others, 0)) == others);
+  CHECK(file.axes_of(file.variable("z")) == std::vector<std::string>{"z"});
 
   std::vector<Count> expected(24, -1);
   Count next = 0;

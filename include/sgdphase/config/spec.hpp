@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "sgdphase/config/keys.hpp"
+#include "sgdphase/models/model.hpp"
 #include "sgdphase/numeric/shape.hpp"
 
 namespace sgdphase {
@@ -14,6 +16,14 @@ struct InputHashes {
   std::string table;
   std::string weights;
   std::string model;
+};
+
+/// A model with the settings and data that it refers to.
+struct Problem {
+  Count position = 0;  ///< In the shape of scope::problem.
+  ModelSettings settings;
+  std::shared_ptr<const Data> data;
+  std::unique_ptr<Model> model;
 };
 
 /// A sweep, validated and resolved. The settings for a position on its axes are made on request,
@@ -33,6 +43,8 @@ class Spec {
   std::shared_ptr<const Data> data_at(Count position) const;
   ModelSettings model_at(Count position) const;
   PathSettings paths_at(Count position) const;
+  /// The latest is kept, since preparing a large table can cost more than its cells.
+  std::shared_ptr<const Problem> problem_at(Count position) const;
 
   GridSettings grid;
   PathSettings paths;      ///< Of the first dynamics, and so for the keys that cannot be axes.
@@ -44,6 +56,11 @@ class Spec {
   InputHashes hashes;
 
  private:
+  struct LatestProblem {
+    std::mutex mutex;
+    std::shared_ptr<const Problem> problem;
+  };
+
   void choose(Scope scope, Count position, Draft& draft) const;
   Draft complete(Count position, Data table) const;
   std::vector<int> check_data();
@@ -52,6 +69,7 @@ class Spec {
   Draft first_;
   Data table_;                             ///< As it was read. It stays only if the data have axes;
   std::shared_ptr<const Data> only_data_;  ///< if not, they are prepared once.
+  std::shared_ptr<LatestProblem> latest_ = std::make_shared<LatestProblem>();
 };
 
 /// The items of a key's canonical text: one, or the values of its axis.

@@ -24,25 +24,17 @@ struct GridSize {
   Count site_of(Count ensemble) const { return ensemble / ensembles_per_site(); }
 };
 
-/// A model with the settings and data that it refers to.
-struct Problem {
-  Count position = 0;  ///< In the shape of scope::problem.
-  ModelSettings settings;
-  std::shared_ptr<const Data> data;
-  std::unique_ptr<Model> model;
-};
-
-/// Makes the problem of any site, and keeps the latest. The Spec must outlive it.
+/// The problem of any site. The Spec must outlive it.
 class Problems {
  public:
   explicit Problems(const Spec& spec);
-  std::shared_ptr<const Problem> at(Count site);
+  std::shared_ptr<const Problem> at(Count site) const {
+    return spec_.problem_at(site / sites_per_problem_);
+  }
 
  private:
   const Spec& spec_;
   Count sites_per_problem_;
-  Count problems_per_data_;
-  std::shared_ptr<const Problem> latest_;
 };
 
 Site site_at(const GridSettings& grid, Count site);

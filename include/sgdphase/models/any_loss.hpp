@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
+#include "sgdphase/models/mlp/layered_loss.hpp"
 #include "sgdphase/numeric/dual.hpp"
 #include "sgdphase/problem/sample_loss.hpp"
 #include "sgdphase/theory/landscape.hpp"
@@ -24,6 +26,8 @@ class AnyLoss {
                      std::span<First> scratch) const = 0;
   virtual Second loss(std::span<const Second> w, Count sample, std::span<Second> gradient,
                       std::span<Second> scratch) const = 0;
+  /// The built-in networks have a faster way to their derivatives.
+  virtual std::optional<LayeredLoss> layered() const = 0;
   virtual Constants proved(double r) const = 0;
   virtual bool smooth() const = 0;
   virtual Obstacle obstacle() const = 0;
@@ -49,6 +53,10 @@ class ErasedLoss final : public AnyLoss {
   Second loss(std::span<const Second> w, Count sample, std::span<Second> gradient,
               std::span<Second> scratch) const override {
     return loss_.loss(w, sample, gradient, scratch);
+  }
+  std::optional<LayeredLoss> layered() const override {
+    if constexpr (requires { LayeredLoss(loss_.layered()); }) return loss_.layered();
+    return std::nullopt;
   }
   Constants proved(double r) const override {
     // Tests only for the name, so that a `proved` with a wrong signature is a compile error.

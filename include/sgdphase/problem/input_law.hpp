@@ -25,6 +25,22 @@ struct FactoredMatrix {
 /// y = root()ᵀα, the loss is ‖y‖² and the noise is C = root() noise(yyᵀ) root()ᵀ.
 class InputLaw {
  public:
+  /// noise(yyᵀ), in the form that suits products with matrices of this many columns.
+  class Covariance {
+   public:
+    Covariance(const InputLaw& law, const Vector& y, Count columns);
+
+    const Vector& diagonal() const { return diagonal_; }
+    Matrix times(const Matrix& Z) const;
+
+   private:
+    const InputLaw& law_;
+    Vector y_;
+    Vector diagonal_;
+    Matrix dense_;    ///< Empty unless it pays.
+    Vector weights_;  ///< Otherwise of each row of a table, or each input of a built-in law.
+  };
+
   explicit InputLaw(const Data& data);
 
   Law law() const { return law_; }
@@ -48,9 +64,7 @@ class InputLaw {
   Matrix noise(const Matrix& Y) const;
   /// noise(Y) y
   Vector noise_times(const FactoredMatrix& Y, const Vector& y) const;
-  /// noise(yyᵀ) Z
-  Matrix covariance_times(const Vector& y, const Matrix& Z) const;
-  /// Roughly the multiplications that either takes, for factors or a Z of this many columns.
+  /// Roughly the multiplications of that or Covariance::times(), for this many columns.
   double noise_cost(Count columns) const;
   /// At least ‖noise(yyᵀ)‖/‖y‖² (P2); infinite for a file.
   double noise_norm() const;
@@ -60,8 +74,7 @@ class InputLaw {
   double excess() const { return excess_; }
   /// A file: U for each sample, one a row.
   const RowMatrix& whitened_rows() const { return whitened_rows_; }
-  /// A file: E[vvᵀ], where v lists U_i U_j for j ≤ i, row by row. Empty unless the rows are so
-  /// many that forming it pays.
+  /// A file: fourth_moments_of() the whitened rows. Empty unless they are so many that it pays.
   const Matrix& fourth_moments() const { return fourth_moments_; }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -56,8 +57,6 @@ class Variable : public Object {
  public:
   const std::vector<Count>& shape() const { return shape_; }
   Count size() const;
-  /// The path of the axis of each dimension, from the root; empty for a dimension without one.
-  std::vector<std::string> axes() const;
   /// Any integer of one byte is a flag, and whatever is not a number is text.
   Type type() const;
   /// Only such a variable can be written by several ranks. A compressed one is not.
@@ -95,6 +94,8 @@ class File : public Object {
 
   bool has(const std::string& name) const;
   Variable variable(const std::string& name) const;
+  /// The path of the axis of each dimension, from the root; empty for a dimension without one.
+  std::vector<std::string> axes_of(const Variable& variable) const;
 
   Variable add_axis(const std::string& name, const std::string& long_name, Type type,
                     const std::vector<double>& values);
@@ -108,6 +109,9 @@ class File : public Object {
   explicit File(std::int64_t id) : Object(id) {}
   Variable add_array(const std::string& name, const std::string& long_name, Type type,
                      const std::vector<Count>& shape, double fill);
+
+  /// By reference. Finding one takes longer than opening the variable that asks for it.
+  mutable std::map<std::uint64_t, std::string> axis_names_;
 };
 
 }  // namespace sgdphase::hdf5

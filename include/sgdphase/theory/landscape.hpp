@@ -23,6 +23,8 @@ class Landscape {
   /// Returns a, b or g at w and overwrites `gradient` with its exact gradient. NaN where f(w) = 0.
   virtual double evaluate(Ratio ratio, std::span<const double> w,
                           std::span<double> gradient) const = 0;
+  /// The same without the gradient, where that is cheaper.
+  virtual double value(Ratio ratio, std::span<const double> w) const;
   /// How far rounding may have moved evaluate() at w.
   virtual double rounding(Ratio ratio, std::span<const double> w) const;
   /// How far rounding may have moved √f(w0).

@@ -74,24 +74,24 @@ KernelGradient::KernelGradient(const LinearTask& task, std::span<const double> w
   const int L = task.shape.depth;
   const std::vector<Vector> u = task.backward_vectors(w0);
   const Vector whitening = (frame.unit * frame.tau).cwiseSqrt().cwiseInverse();
-  std::vector<Matrix> Pt{whitening.asDiagonal() * Matrix(task.root * frame.V).transpose()};
+  std::vector<Matrix> Pt{whitening.asDiagonal() * product(task.root, frame.V).transpose()};
   Matrix Bt = Matrix::Zero(L, task.shape.dim);
   for (int k = 0; k < L; ++k) {
     layers_[k].u2 = u[k].squaredNorm();
-    layers_[k].K = Pt[k] * Pt[k].transpose();
+    layers_[k].K = symmetric_product(Pt[k], Pt[k].transpose());
     layers_[k].P_norm = spectral_norm(Pt[k]);
     layers_[k].PB = Pt[k] * Bt.transpose();
     BB_ += layers_[k].u2 * Bt * Bt.transpose();
-    Pt.emplace_back(Pt[k] * task.transposed_layer(w0, k));
+    Pt.emplace_back(product(Pt[k], task.transposed_layer(w0, k)));
     Bt = Bt * task.transposed_layer(w0, k);
     Bt.row(k) = u[k];
   }
   Matrix Ft = Matrix::Zero(task.law.rank(), 1);
   for (int k = L - 1; k >= 0; --k) {
-    layers_[k].A = Ft * Ft.transpose();
+    layers_[k].A = symmetric_product(Ft, Ft.transpose());
     layers_[k].F_norm = spectral_norm(Ft);
     layers_[k].Fu = Ft * u[k];
-    if (k > 0) Ft = Matrix(Ft * task.transposed_layer(w0, k).transpose()) + layers_[k].u2 * Pt[k];
+    if (k > 0) Ft = product(Ft, task.layer(w0, k)) + layers_[k].u2 * Pt[k];
   }
 }
 
@@ -188,7 +188,7 @@ Slope KernelGradient::termwise_slope(Ratio ratio) const {
     for (Count l = 0; l < tau.size(); ++l) tau[l] = square(layers_[l].P_norm);
   } else {
     const auto noise_norm = [&](const Matrix& Y) {
-      const Matrix N = frame_.law.noise(frame_.V * Matrix(Y * frame_.V.transpose()));
+      const Matrix N = frame_.law.noise(frame_.out_of(Y));
       return symmetric_eigenvalues(N).cwiseAbs().maxCoeff() + 1e-12 * Y.norm();
     };
     const double factor = ratio == Ratio::g ? 2 : 1;

@@ -1,6 +1,9 @@
 #include "sgdphase/models/linear/point.hpp"
 
 #include <algorithm>
+#include <optional>
+
+#include "sgdphase/numeric/dense_product.hpp"
 
 namespace sgdphase {
 
@@ -18,12 +21,13 @@ LinearPoint::LinearPoint(const LinearTask& task, std::span<const double> w)
       first_((u_[0].stableNorm() * lambda().cwiseSqrt()).cwiseAbs2()),
       Z_(task.law.rank(), Count{task.shape.depth - 1} * task.shape.width),
       Phi_(Z_.rows(), Z_.cols()) {
-  Matrix next = task.root.transpose() * Wt(0);
+  Matrix next = product(task.root.transpose(), Wt(0));
   for (int l = 1; l < task.shape.depth; ++l) {
     block(Z_, l) = next;
     const double gain = u_[l].stableNorm();  // Its square may underflow where Φ does not.
     block(Phi_, l) = gain * (gain * next.array());
-    next.noalias() = block(Z_, l) * Wt(l);
+    next.setZero(next.rows(), Wt(l).cols());
+    add_product(next, block(Z_, l), Wt(l));
   }
   y_ = next - task.target;
 }
@@ -54,8 +58,12 @@ Vector LinearPoint::forward(int l) const {
 
 Matrix LinearPoint::kernel_times(const Matrix& X) const {
   Matrix image = first_.asDiagonal() * X;
-  if (Z_.cols() < Z_.rows()) return image + Phi_ * Matrix(Z_.transpose() * X);
-  return image + Matrix(Phi_ * Z_.transpose()) * X;
+  if (Z_.cols() < Z_.rows()) {
+    add_product(image, Phi_, product(Z_.transpose(), X));
+  } else {
+    add_product(image, product(Phi_, Z_.transpose()), X);
+  }
+  return image;
 }
 
 // T² = s⁴Λ² + the symmetric part of Φ((T + s²Λ)Z)ᵀ.
@@ -71,8 +79,8 @@ Matrix LinearPoint::pair_sums() const {
   if (H.size() == 0) return H;
   block(H, 1).noalias() = lambda().cwiseProduct(y_) * u_[0].transpose();
   for (int l = 1; l + 1 < task_.shape.depth; ++l) {
-    block(H, l + 1).noalias() = block(H, l) * Wt(l);
-    block(H, l + 1).noalias() += Vector(block(Z_, l) * forward(l)) * u_[l].transpose();
+    block(H, l + 1).noalias() = Vector(block(Z_, l) * forward(l)) * u_[l].transpose();
+    add_product(block(H, l + 1), block(H, l), Wt(l));
   }
   return H;
 }
@@ -90,12 +98,9 @@ double LinearPoint::magnitude(Ratio ratio) const {
 // The ratio is ⟨T, T̄⟩ for a and b. For g, T̄ = 4(TC + CT), and the second term is 8⟨CΦ, H⟩.
 LinearPoint::Adjoint LinearPoint::through_kernel(Ratio ratio, const Vector& unit,
                                                  std::span<double> gradient) const {
-  const InputLaw& law = task_.law;
-  const auto against_C = [&](Vector diagonal) {
-    const Matrix none(unit.size(), 0);
-    return unit.dot(law.noise_times({std::move(diagonal), none, none}, unit));
-  };
-  const Matrix CZ = ratio == Ratio::a ? Matrix() : law.covariance_times(unit, Z_);
+  std::optional<InputLaw::Covariance> C;
+  if (ratio != Ratio::a) C.emplace(task_.law, unit, Z_.cols());
+  const Matrix CZ = C ? C->times(Z_) : Matrix();
   Matrix T_bar_Z;
   double first_layer = 0;  // ⟨T̄, Λ⟩
   if (ratio == Ratio::a) {
@@ -103,10 +108,10 @@ LinearPoint::Adjoint LinearPoint::through_kernel(Ratio ratio, const Vector& unit
     first_layer = 4 * lambda().dot(unit.cwiseAbs2());
   } else if (ratio == Ratio::b) {
     T_bar_Z = CZ;
-    first_layer = against_C(lambda());
+    first_layer = C->diagonal().dot(lambda());
   } else {
-    T_bar_Z = 4 * (kernel_times(CZ) + law.covariance_times(unit, kernel_times(Z_)));
-    first_layer = 8 * (against_C(first_.cwiseProduct(lambda())) +
+    T_bar_Z = 4 * (kernel_times(CZ) + C->times(kernel_times(Z_)));
+    first_layer = 8 * (C->diagonal().dot(first_.cwiseProduct(lambda())) +
                        (lambda().asDiagonal() * Phi_).cwiseProduct(CZ).sum());
   }
 
@@ -115,14 +120,14 @@ LinearPoint::Adjoint LinearPoint::through_kernel(Ratio ratio, const Vector& unit
     bar.u.emplace_back(2 * block(bar.Z, l).cwiseProduct(block(Z_, l)).sum() * u_[l]);
     block(bar.Z, l) *= 2 * u_[l].squaredNorm();
   }
-  if (ratio == Ratio::g) through_curvature(CZ, bar, gradient);
+  if (ratio == Ratio::g) through_curvature(*C, CZ, bar, gradient);
   return bar;
 }
 
-void LinearPoint::through_curvature(const Matrix& CZ, Adjoint& bar,
+void LinearPoint::through_curvature(const InputLaw::Covariance& C, const Matrix& CZ, Adjoint& bar,
                                     std::span<double> gradient) const {
   const Matrix H = pair_sums();
-  const Matrix CH = task_.law.covariance_times(y_.stableNormalized(), H);
+  const Matrix CH = C.times(H);
   Matrix H_bar = Matrix::Zero(y_.size(), 1);  // Of the block above layer l.
   for (int l = task_.shape.depth - 1; l > 0; --l) {
     const double weight = 8 * u_[l].squaredNorm();
@@ -134,8 +139,8 @@ void LinearPoint::through_curvature(const Matrix& CZ, Adjoint& bar,
                        weight * block(CH, l);
     bar.u[l] += 16 * block(CZ, l).cwiseProduct(block(H, l)).sum() * u_[l] +
                 H_bar.transpose() * Vector(block(Z_, l) * x);
-    task_.writable_layer(gradient, l).transpose().noalias() += block(H, l).transpose() * H_bar;
-    H_bar = weight * block(CZ, l) + Matrix(H_bar * Wt(l).transpose());
+    add_product(task_.writable_layer(gradient, l).transpose(), block(H, l).transpose(), H_bar);
+    H_bar = weight * block(CZ, l) + product(H_bar, Wt(l).transpose());
   }
   bar.y += lambda().cwiseProduct(H_bar * u_[0]);
   bar.u[0].noalias() += H_bar.transpose() * Vector(lambda().cwiseProduct(y_));
@@ -158,11 +163,11 @@ double LinearPoint::evaluate(Ratio ratio, std::span<double> gradient) const {
   Adjoint bar = through_kernel(ratio, unit, gradient);
   Matrix from_above = bar.y + 2 / root_f * (image - value * unit);
   for (int l = L - 1; l > 0; --l) {
-    Wt_bar(l).noalias() += block(Z_, l).transpose() * from_above;
-    block(bar.Z, l).noalias() += from_above * Wt(l).transpose();
+    add_product(Wt_bar(l), block(Z_, l).transpose(), from_above);
+    add_product(block(bar.Z, l), from_above, Wt(l).transpose());
     from_above = block(bar.Z, l);
   }
-  Wt_bar(0).noalias() += task_.root * from_above;
+  add_product(Wt_bar(0), task_.root, from_above);
   for (int l = 1; l < L; ++l) {
     Wt_bar(l).noalias() += bar.u[l - 1] * u_[l].transpose();
     bar.u[l].noalias() += Wt(l).transpose() * bar.u[l - 1];

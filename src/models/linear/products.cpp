@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sgdphase/models/linear/shared_budget.hpp"
+#include "sgdphase/numeric/dense_product.hpp"
 
 namespace sgdphase {
 namespace {
@@ -52,14 +53,14 @@ RunNorms::RunNorms(const LinearTask& task, std::span<const double> w0)
   const int L = task.shape.depth;
   for (int from = L - 1; from >= 0; --from) {
     Matrix run = task.transposed_layer(w0, from);
-    if (from == 0) run = task.law.basis().transpose() * run;
+    if (from == 0) run = product(task.law.basis().transpose(), run);
     double norm = spectral_norm(run);
     exact(from, from + 1) = std::log(std::max(norm, least_norm));
     factorwise.row(from).tail(L - from) =
         factorwise.row(from + 1).tail(L - from).array() + exact(from, from + 1);
     bool resolved = resolved_from == from + 1 && std::isfinite(norm) && norm > least_norm;
     for (int to = from + 2; resolved && to <= (from == 0 ? L - 1 : L); ++to) {
-      run = Matrix(run / norm) * task.transposed_layer(w0, to - 1);
+      run = product(Matrix(run / norm), task.transposed_layer(w0, to - 1));
       norm = spectral_norm(run);
       exact(from, to) = exact(from, to - 1) + std::log(norm);
       resolved = exact(from, to) > factorwise(from, to) + std::log(deepest_cancellation);

@@ -14,7 +14,7 @@ constexpr int deepest_expansion = 32;
 
 Matrix power_of_kernel(const KernelFrame& frame, int power) {
   const Matrix scaled = frame.V * frame.tau.array().pow(power).matrix().asDiagonal();
-  return scaled * frame.V.transpose();
+  return symmetric_product(scaled, frame.V.transpose());
 }
 
 /// An upper bound over t in [0, r], given one on each interval. The highest interval is halved

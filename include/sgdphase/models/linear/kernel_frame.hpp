@@ -2,6 +2,7 @@
 
 #include "sgdphase/models/linear/cone.hpp"
 #include "sgdphase/models/linear/point.hpp"
+#include "sgdphase/numeric/dense_product.hpp"
 
 namespace sgdphase {
 
@@ -10,9 +11,11 @@ struct KernelFrame {
   KernelFrame(const InputLaw& inputs, const LinearPoint& start);
 
   /// VᵀYV
-  Matrix into(const Matrix& Y) const { return V.transpose() * Matrix(Y * V); }
+  Matrix into(const Matrix& Y) const { return product(V.transpose(), product(Y, V)); }
+  /// VYVᵀ
+  Matrix out_of(const Matrix& Y) const { return product(product(V, Y), V.transpose()); }
   /// 𝒩(Y), with both in this frame.
-  Matrix noise(const Matrix& Y) const { return into(law.noise(V * Matrix(Y * V.transpose()))); }
+  Matrix noise(const Matrix& Y) const { return into(law.noise(out_of(Y))); }
   /// ⟦𝒩(Y)⟧ as a function of |z − z⁰|, for Y outside this frame.
   ConeMaximum noise_cone(const Matrix& Y) const {
     return {into(law.noise(Y)), Y.stableNorm(), tau, y0};

@@ -85,7 +85,8 @@ class LinearPoint {
   /// H, whose block l is Σ_{j<l} (K_j y)(W_{l−1} ⋯ W_{j+1} u_j)ᵀ, with K_j = Z_jZ_jᵀ.
   Matrix pair_sums() const;
   Adjoint through_kernel(Ratio ratio, const Vector& unit, std::span<double> gradient) const;
-  void through_curvature(const Matrix& CZ, Adjoint& bar, std::span<double> gradient) const;
+  void through_curvature(const InputLaw::Covariance& C, const Matrix& CZ, Adjoint& bar,
+                         std::span<double> gradient) const;
 
   const LinearTask& task_;
   std::span<const double> w_;

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "sgdphase/models/mlp/activation.hpp"
+#include "sgdphase/models/mlp/layered_loss.hpp"
 #include "sgdphase/models/network.hpp"
 #include "sgdphase/problem/setup.hpp"
 
@@ -27,6 +29,7 @@ class Mlp {
   const Data& data() const { return data_; }
   NetworkShape shape() const { return shape_; }
   const std::vector<double>& start() const { return start_; }
+  LayeredLoss layered() const { return {shape_, data_, activation_of<Phi>}; }
   Count samples() const { return data_.samples(); }
   Count scratch_size() const { return Count{shape_.width} * (shape_.depth - 1); }
 
