@@ -20,19 +20,44 @@ class Tridiagonal {
   /// Within a factor of 3 of the norm.
   double size() const { return size_; }
 
-  /// The largest eigenvalue, from above, by bisection.
+  /// The largest eigenvalue, from above, by Laguerre's iteration.
   double top() const {
-    double low = std::ranges::max(diagonal_);
+    const double rounding = std::numeric_limits<double>::epsilon() * size_;
     double high = 3.001 * size_;
-    for (int halving = 0; halving < 54; ++halving) {
-      const double middle = (low + high) / 2;
-      (last_entry(middle) >= 0 ? high : low) = middle;
+    for (double step = laguerre_step(high); step > 2 * rounding;) {
+      const double x = high - (1 - 1e-7) * step + rounding / 2;
+      const double next = laguerre_step(x);
+      const bool closer = next >= 0 && x < high;
+      if (closer) high = x;
+      step = closer ? next : step / 2;
     }
+    // residual() eliminates from the other end, and so rounds differently.
+    for (double more = rounding; more > 0 && more < size_ && last_entry(high) < 0; more *= 2)
+      high += more;
     return high;
   }
   double residual(double top) const { return couplings_.back() * last_entry(top); }
 
  private:
+  /// How far x may fall and still exceed every eigenvalue; negative if it does not. The logarithm
+  /// of det(xI − T) is summed over the pivots, and differentiated twice in x/size.
+  double laguerre_step(double x) const {
+    double first = 0, second = 0;         // Σ 1/(x − λ) and Σ 1/(x − λ)²
+    double drop = 0, rate = 0, bend = 0;  // What the last pivot p takes from the next; p′/p; p″/p.
+    for (std::size_t i = 0; i < diagonal_.size(); ++i) {
+      const double pivot = x - diagonal_[i] - drop * size_;
+      if (!(pivot > 0)) return -1;
+      const double inverse = size_ / pivot;  // In these units nothing overflows.
+      bend = drop * inverse * (bend - 2 * square(rate));
+      rate = (1 + drop * rate) * inverse;
+      first += rate;
+      second += square(rate) - bend;
+      drop = square(couplings_[i] / size_) * inverse;
+    }
+    const auto m = static_cast<double>(diagonal_.size());
+    return size_ * m / (first + std::sqrt((m - 1) * std::max(m * second - square(first), 0.0)));
+  }
+
   /// Eliminates xI − T from the bottom up. Negative unless x exceeds every eigenvalue. At the
   /// largest one, the size of the last entry of its unit eigenvector.
   double last_entry(double x) const {
@@ -55,7 +80,7 @@ class Tridiagonal {
 
 }  // namespace
 
-double largest_eigenvalue(const SymmetricMap& multiply, Count size, int max_steps) {
+std::optional<double> lanczos_estimate(const SymmetricMap& multiply, Count size, int max_steps) {
   constexpr double tolerance = 1e-8;
   Vector previous = Vector::Zero(size);
   Vector current = scattered_direction(size, 0);
@@ -67,8 +92,11 @@ double largest_eigenvalue(const SymmetricMap& multiply, Count size, int max_step
     multiply(as_span(current), as_span(next));
     const double diagonal = current.dot(next);
     next -= diagonal * current + coupling * previous;
-    coupling = next.stableNorm();
-    if (!next.allFinite()) return infinity;
+    coupling = next.norm();
+    if (!(coupling > 1e-140 && coupling < infinity)) {  // Its squares may not fit.
+      if (!next.allFinite()) return infinity;
+      coupling = next.stableNorm();
+    }
     tridiagonal.append(diagonal, coupling);
 
     const double negligible = tolerance * tridiagonal.size();
@@ -87,6 +115,11 @@ double largest_eigenvalue(const SymmetricMap& multiply, Count size, int max_step
     previous.swap(current);
     current = next / coupling;
   }
+  return std::nullopt;
+}
+
+double largest_eigenvalue(const SymmetricMap& multiply, Count size, int max_steps) {
+  if (const auto top = lanczos_estimate(multiply, size, max_steps)) return *top;
   throw std::runtime_error("the Lanczos iteration for the sharpness did not converge");
 }
 

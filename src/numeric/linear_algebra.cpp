@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "sgdphase/numeric/dense_product.hpp"
+#include "sgdphase/numeric/extreme_eigenvalues.hpp"
 #include "sgdphase/numeric/hash.hpp"
 
 namespace sgdphase {
@@ -48,8 +49,7 @@ double spectral_norm(const Matrix& matrix) {
   Matrix wide = matrix / size;
   if (wide.rows() == 1 || wide.cols() == 1) return size * wide.norm();
   if (wide.rows() > wide.cols()) wide.transposeInPlace();
-  return size *
-         std::sqrt(symmetric_eigenvalues(symmetric_product(wide, wide.transpose())).maxCoeff());
+  return size * std::sqrt(greatest_eigenvalue(symmetric_product(wide, wide.transpose())));
 }
 
 }  // namespace sgdphase

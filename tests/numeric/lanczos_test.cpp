@@ -32,6 +32,15 @@ TEST_CASE("Lanczos goes on until a crowded top has converged, or else says so") 
   CHECK_THROWS(largest_eigenvalue(multiply, n, 200));
 }
 
+TEST_CASE("Lanczos gives a separate top to rounding, at any scale") {
+  for (const double scale : {1e-290, 1e-150, 1.0, 1e160, 1e300}) {
+    const auto multiply = [&](std::span<const double> x, std::span<double> image) {
+      for (int i = 0; i < 40; ++i) image[i] = scale * (i == 7 ? 3 : std::sin(i)) * x[i];
+    };
+    CHECK(std::abs(largest_eigenvalue(multiply, 40) / scale - 3) < 1e-14);
+  }
+}
+
 TEST_CASE("the leading direction of a full Krylov space is the top eigenvector") {
   const auto multiply = [](std::span<const double> x, std::span<double> image) {
     for (int i = 0; i < 4; ++i) image[i] = (i == 2 ? -1 : -2 - i) * x[i];

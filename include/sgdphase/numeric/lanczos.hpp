@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,8 @@ using SymmetricMap = std::function<void(std::span<const double> x, std::span<dou
 /// norm or better. Deterministic. Infinite if a product overflows. Throws std::runtime_error if it
 /// has not converged after `max_steps` products.
 double largest_eigenvalue(const SymmetricMap& multiply, Count size, int max_steps = 100'000);
+/// The same, or nothing where that would throw.
+std::optional<double> lanczos_estimate(const SymmetricMap& multiply, Count size, int max_steps);
 
 /// The unit vector with the largest Rayleigh quotient in the Krylov space of `start` after `steps`
 /// products. It is the top eigenvector if `steps` is the size and `start` is not orthogonal to it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sgdphase/numeric/extreme_eigenvalues.hpp"
 #include "sgdphase/theory/search.hpp"
 
 namespace sgdphase {
@@ -65,7 +66,7 @@ ConeMaximum::ConeMaximum(Matrix Q, double scale, Vector lambda, Vector y0)
   double largest = Q_.allFinite() ? -infinity : infinity;
   const bool reduced = !diagonal_ && Q_.rows() > largest_dense;
   if (reduced) {
-    largest = std::max(largest, symmetric_eigenvalues(Q_).maxCoeff());
+    largest = std::max(largest, greatest_eigenvalue(Q_));
     Q_ = two_by_two(Q_, y0, largest);
     lambda = Vector::Constant(2, lambda.maxCoeff());
     y0 = Vector{{y0.stableNorm(), 0}};

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "sgdphase/numeric/extreme_eigenvalues.hpp"
+
 namespace sgdphase {
 namespace {
 
@@ -189,7 +191,7 @@ Slope KernelGradient::termwise_slope(Ratio ratio) const {
   } else {
     const auto noise_norm = [&](const Matrix& Y) {
       const Matrix N = frame_.law.noise(frame_.out_of(Y));
-      return symmetric_eigenvalues(N).cwiseAbs().maxCoeff() + 1e-12 * Y.norm();
+      return symmetric_norm(N) + 1e-12 * Y.norm();
     };
     const double factor = ratio == Ratio::g ? 2 : 1;
     nuclear = factor * noise_norm(frame_.tau.asDiagonal());

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "sgdphase/numeric/extreme_eigenvalues.hpp"
 #include "sgdphase/theory/search.hpp"
 
 namespace sgdphase {
@@ -85,7 +86,7 @@ StartBounds::StartBounds(const LinearTask& task, std::span<const double> w0,
   singular_values_ = {std::sqrt(std::max(theta.minCoeff() - rounding, 0.0) + raised),
                       std::sqrt(theta.maxCoeff() + rounding)};
   const Matrix raised_T = power_of_kernel(frame_, 1);
-  second_moment_ = symmetric_eigenvalues(raised_T + task.law.noise(raised_T)).maxCoeff();
+  second_moment_ = greatest_eigenvalue(raised_T + task.law.noise(raised_T));
   if (depth_ <= deepest_expansion) first_order_ = first_order(task, w0);
 }
 

@@ -3,6 +3,8 @@
 
 #include "sgdphase/models/mlp/sample_bounds.hpp"
 #include "sgdphase/models/mlp/tanh_network.hpp"
+#include "sgdphase/numeric/dense_product.hpp"
+#include "sgdphase/numeric/extreme_eigenvalues.hpp"
 
 // From bounds on each sample to bounds on A, B and G: T7 to T9 of docs/proofs-tanh.md.
 
@@ -38,19 +40,19 @@ JacobianBounds bound_jacobian(const Matrix& inputs, const SampleBounds& s) {
           whole(s.u_most, s.rest_most), whole(s.u_change, s.rest_change)};
 }
 
-Matrix gram(const Matrix& columns) { return columns.transpose() * columns; }
+Matrix gram(const Matrix& columns) { return symmetric_product(columns.transpose(), columns); }
 
-/// Encloses the eigenvalues of K ≽ 0.
-Interval extreme_eigenvalues(const Matrix& K) {
-  const Vector values = symmetric_eigenvalues(K);
+/// λ_min(K) from below, for K ≽ 0. It may be 0 where it would not exceed `useless`.
+double least_eigenvalue(const Matrix& K, double useless) {
   const double rounding = margin * K.trace();
-  return {std::max(0.0, values.minCoeff() - rounding), values.maxCoeff() + rounding};
+  if (!all_below(-K, -useless - rounding)) return 0;
+  return std::max(0.0, symmetric_eigenvalues(K).minCoeff() - rounding);
 }
 
 /// λ_max(P∘K) from above, for K ≽ 0.
 double largest_centred(const Matrix& K) {
   const Matrix centred = Matrix(K.diagonal().asDiagonal()) - K / K.rows();
-  return symmetric_eigenvalues(centred).maxCoeff() + margin * centred.trace();
+  return greatest_eigenvalue(centred) + margin * centred.trace();
 }
 
 /// T8 (a) to (c): the first layer by Schur's product theorem. Good for large balls.
@@ -58,7 +60,7 @@ Forms forms_by_first_layer(const Matrix& inputs, const SampleBounds& s) {
   const Matrix upper = gram(inputs * s.u_most.matrix().asDiagonal());
   const Vector rows =
       upper.colwise().norm().transpose() + s.rest_most.matrix() * s.rest_most.matrix().norm();
-  return {extreme_eigenvalues(gram(inputs * s.u_least.matrix().asDiagonal())).lower,
+  return {least_eigenvalue(gram(inputs * s.u_least.matrix().asDiagonal()), 0),
           largest_centred(upper) + square(s.rest_most.maxCoeff()), square(rows.maxCoeff())};
 }
 
@@ -69,7 +71,8 @@ Forms forms_by_perturbation(const Centre& centre, const JacobianBounds& J) {
   for (const CentreLayer& layer : centre) K += gram(layer.backward).cwiseProduct(gram(layer.input));
   const double K_change =
       (J.norm * J.row_change + J.change * K.diagonal().array().sqrt()).maxCoeff();
-  const Interval spectrum = extreme_eigenvalues(K);
+  const Interval spectrum{least_eigenvalue(K, square(J.change)),
+                          greatest_eigenvalue(K) + margin * K.trace()};
   return {square(std::max(0.0, std::sqrt(spectrum.lower) - J.change)),
           square(std::sqrt(largest_centred(K)) + J.row_change.maxCoeff()),
           square(std::sqrt(largest_centred(gram(K))) + K_change),

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <utility>
 
+#include "sgdphase/numeric/dense_product.hpp"
+
 namespace sgdphase::tanh_proof {
 namespace {
 
@@ -184,11 +186,11 @@ Centre centre_of(const NetworkShape& shape, std::span<const double> w0, const Da
     layer.row_norms = layer.weights.rowwise().norm();
     layer.input = l == 0 ? as_vector(data.inputs).reshaped(data.dim, data.samples()).eval()
                          : Matrix(centre[l - 1].output.array().tanh());
-    layer.output = layer.weights * layer.input;
+    layer.output = product(layer.weights, layer.input);
   }
   centre.back().backward = Matrix::Ones(1, data.samples());
   for (int l = shape.depth - 1; l > 0; --l) {
-    const Matrix pulled = Matrix(centre[l].weights.transpose()) * centre[l].backward;
+    const Matrix pulled = product(centre[l].weights.transpose(), centre[l].backward);
     centre[l - 1].backward = pulled.array() * (1 - centre[l].input.array().square());
   }
   return centre;

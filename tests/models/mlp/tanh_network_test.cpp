@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "models/mlp/random_tanh.hpp"
+#include "sgdphase/models/mlp/network_derivatives.hpp"
+#include "sgdphase/models/mlp/relu_network.hpp"
 #include "sgdphase/problem/input_error.hpp"
 
 namespace sgdphase {
@@ -92,6 +94,31 @@ TEST_CASE("tanh: the start has the dense loss and sharpness") {
     CHECK(start.loss == doctest::Approx(dense.f).epsilon(1e-12));
     CHECK(start.sharpness ==
           doctest::Approx(symmetric_eigenvalues(dense.hessian).maxCoeff()).epsilon(1e-8));
+  }
+}
+
+TEST_CASE_TEMPLATE("a network's matrix products agree with dual numbers, kept or not", Network,
+                   TanhNetwork, ReluNetwork) {
+  for (int seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    RandomTanh net(seed, 400);
+    net.settings.init = Init::gaussian;
+    net.settings.width = 1 + 3 * (seed % 5);
+    net.site = {1, 0.5, 1 + seed % 4};
+    const ErasedLoss<Network> loss(net.settings, net.data, net.site);
+    const Point w = loss.start();
+    const Vector v = scattered_direction(std::ssize(w), seed);
+    const auto all_of = [&](LossDerivatives& at) {
+      return std::vector<Vector>{Vector{{at.f().value}}, at.f().gradient,      at.hessian_times(v),
+                                 at.third_derivative(v), Vector{{at.noise()}}, at.noise_gradient()};
+    };
+    SampleDerivatives by_duals(loss, w);
+    const auto expected = all_of(by_duals);
+    const auto found = all_of(*network_derivatives(*loss.layered(), w));
+    CHECK(found == all_of(*network_derivatives(*loss.layered(), w, 0)));
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      CHECK((found[k] - expected[k]).norm() <= 1e-12 * expected[k].norm());
+    }
   }
 }
 
