@@ -6,7 +6,7 @@
 #include <span>
 
 #include "sgdphase/numeric/dual.hpp"
-#include "sgdphase/simd/pack.hpp"
+#include "sgdphase/simd/tanh.hpp"
 
 namespace sgdphase {
 
