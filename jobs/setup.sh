@@ -37,7 +37,8 @@ fi
 [[ -x .venv/bin/pip ]] || python3 -m venv .venv
 .venv/bin/pip install --quiet --disable-pip-version-check --editable "$python_package" &
 pip_process=$!
-[[ -f build/CMakeCache.txt ]] || options+=(-G Ninja)
+# Compiling a library's sources together instantiates Eigen's templates once, and halves the time.
+[[ -f build/CMakeCache.txt ]] || options+=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
 cmake -S . -B build --log-level=WARNING "${options[@]}"
 cmake --build build --parallel "$(nproc)"
 wait "$pip_process"

@@ -5,12 +5,14 @@ cd "$(dirname "$0")/.."
 jobs/setup.sh --tests
 export PATH=$PWD/.venv/bin:$PATH
 
-# The end-to-end tests spend much of their time waiting, so the linters run beside them.
+# The end-to-end tests mostly use one core, so the unit tests and the linters run beside them.
+nice ctest --test-dir build --output-on-failure >build/ctest.log 2>&1 &
+unit_tests=$!
 nice tests/lint.sh >build/lint.log 2>&1 &
 linters=$!
 status=0
-ctest --test-dir build --output-on-failure || status=1
 pytest || status=1
+wait "$unit_tests" || status=1
 wait "$linters" || status=1
-cat build/lint.log
+cat build/ctest.log build/lint.log
 exit "$status"

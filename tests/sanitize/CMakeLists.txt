@@ -13,6 +13,10 @@ set(src ${PROJECT_SOURCE_DIR}/src)
 sanitized_program(sgdphase_threads thread ${PROJECT_SOURCE_DIR}/apps/sgdphase/run.cpp
                   ${src}/cluster/survey.cpp ${src}/cluster/dispatch.cpp ${src}/cluster/signals.cpp
                   ${src}/run/worker.cpp ${src}/run/engine.cpp ${src}/grid/records.cpp)
+# Each must replace an object of its own.
+set_target_properties(sgdphase_grid sgdphase_run sgdphase_cluster PROPERTIES UNITY_BUILD OFF)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/apps/sgdphase/run.cpp TARGET_DIRECTORY sgdphase
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # As a library they are linked last, so inline functions keep their instrumented copies.
 add_library(other_commands STATIC "$<FILTER:$<TARGET_OBJECTS:sgdphase>,EXCLUDE,/run[.]cpp>")
 set_target_properties(other_commands PROPERTIES LINKER_LANGUAGE CXX)

@@ -15,20 +15,19 @@ namespace sgdphase {
     using Words [[gnu::vector_size(sizeof(Register))]] = std::uint64_t;
     return std::bit_cast<Register>(std::bit_cast<Words>(shifted) << 52U);
   };
-  Pack t = x;
-  if (any(abs(x) > saturated)) [[unlikely]] {
-    t = select(x > saturated, saturated, select(x < -saturated, -saturated, x));
-  }
-  const Pack shifted = t * (2 * std::numbers::log2e) + shift;
+  const Pack shifted = x * (2 * std::numbers::log2e) + shift;
   // The rounding of this remainder grows with k, but tanh flattens much faster.
-  const Pack r = t - (shifted - shift) * (std::numbers::ln2 / 2);
+  const Pack r = x - (shifted - shift) * (std::numbers::ln2 / 2);
   // Padé's e^(2r) = (even + odd)/(even − odd) of degree 6, which is right to 1e-18 here.
   const Pack rr = r * r;
   const Pack even = 10395.0 + rr * (4725.0 + rr * (210.0 + rr));
   const Pack odd = r * (10395.0 + rr * (1260.0 + rr * 21.0));
   const Pack half_power(as_exponent(shifted.low), as_exponent(shifted.high));
   const Pack common = (half_power - 0.5) * (even + odd);
-  return (common + odd) / (common + even);
+  const Pack ratio = (common + odd) / (common + even);
+  if (!any(abs(x) > saturated)) [[likely]]
+    return ratio;
+  return select(x > saturated, 1.0, select(x < -saturated, -1.0, ratio));
 }
 
 }  // namespace sgdphase
