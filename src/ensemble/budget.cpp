@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sgdphase/numeric/linear_algebra.hpp"
 
@@ -17,7 +18,14 @@ constexpr double saddle_patience = 8;
 /// The fall of log f that counts as progress. At a slower pace, a path could not fall by 10⁻¹²
 /// within its steps.
 constexpr double least_fall = 27.6 * patience * noisy_window / step_budget;
+constexpr double least_flattening = 0.05;  ///< Likewise of the log sharpness.
 constexpr double euler_steps_per_step = 25;
+
+constexpr int sde_looks = 6;  ///< To a checkpoint.
+/// Of η times the sharpness: twice that at which gradient descent diverges.
+constexpr double far_beyond_stability = 4;
+/// A network flattens in bursts, and ever faster, so its pace says less than that of the loss.
+constexpr double flattening_allowance = 8;
 
 /// The steps that stand for one of the default scheme.
 double steps_per_unit(const Stepping& stepping) {
@@ -44,13 +52,31 @@ Motion note_motion(Path& path, std::span<const double> start) {
   return motion;
 }
 
-bool sets_record(const Path& path, BudgetState& budget) {
-  const double least =
-      std::log(std::min(path.state.least_loss, path.loss)) - path.convergence.depth;
-  const bool lower = least < budget.record_log_loss - least_fall;
-  const bool flatter = path.state.least_sharpness < 0.95 * budget.record_sharpness;
-  if (lower) budget.record_log_loss = least;
-  if (flatter) budget.record_sharpness = path.state.least_sharpness;
+/// Also starts the next stretch.
+Floors take_floors(Path& path) {
+  PathState<double>& state = path.state;
+  return {std::log(std::min(std::exchange(state.least_loss, infinity), path.loss)) -
+              path.convergence.depth,
+          std::log(std::exchange(state.least_sharpness, infinity))};
+}
+
+/// A burst can throw a path of the SDE where one mode is so stiff that nothing else moves. There
+/// both floors are too level to make progress before the patience ends.
+bool is_frozen(const Floors& now, const BudgetState& budget, double eta) {
+  constexpr double looks = patience * sde_looks;
+  const auto &before = budget.latest, &least = budget.least;
+  return eta * std::exp(now.log_sharpness) > far_beyond_stability &&
+         looks * std::abs(now.log_loss - before.log_loss) <
+             now.log_loss - least.log_loss + least_fall &&
+         flattening_allowance * looks * std::abs(now.log_sharpness - before.log_sharpness) <
+             now.log_sharpness - least.log_sharpness + least_flattening;
+}
+
+bool sets_record(const Floors& least, Floors& record) {
+  const bool lower = least.log_loss < record.log_loss - least_fall;
+  const bool flatter = least.log_sharpness < record.log_sharpness - least_flattening;
+  if (lower) record.log_loss = least.log_loss;
+  if (flatter) record.log_sharpness = least.log_sharpness;
   return lower || flatter;
 }
 
@@ -58,34 +84,48 @@ bool sets_record(const Path& path, BudgetState& budget) {
 
 Budget::Budget(const Stepping& stepping, double factor)
     : stepping_(stepping),
-      window_(std::ceil(factor * steps_per_unit(stepping) *
-                        (stepping.flow ? flow_window : noisy_window))),
+      looks_per_checkpoint_(stepping.dynamics == Dynamics::sde && !stepping.flow ? sde_looks : 1),
+      interval_(std::ceil(factor * steps_per_unit(stepping) *
+                          (stepping.flow ? flow_window : noisy_window) / looks_per_checkpoint_)),
       max_steps_(std::ceil(factor * steps_per_unit(stepping) * step_budget)) {}
 
 std::optional<Outcome> Budget::review(Path& path, std::span<const double> start) const {
   const PathState<double>& state = path.state;
   BudgetState& budget = path.budget;
-  const Motion motion = note_motion(path, start);
-  const bool steady = budget.straight >= 2;
-  if (sets_record(path, budget) || (steady && motion.accelerates)) {
-    budget.stalls = 0;
-    budget.progress_steps = state.steps;
-  } else if (!steady || state.steps > saddle_patience * budget.progress_steps) {
-    ++budget.stalls;
+  const Floors now = take_floors(path);
+  budget.least = {std::min(budget.least.log_loss, now.log_loss),
+                  std::min(budget.least.log_sharpness, now.log_sharpness)};
+  const bool frozen = looks_per_checkpoint_ > 1 && is_frozen(now, budget, state.eta);
+  budget.frozen = frozen ? budget.frozen + 1 : 0;
+  budget.latest = now;
+  if (++budget.looks % looks_per_checkpoint_ == 0) {
+    if (const auto outcome = check_progress(path, start)) return outcome;
   }
-  if (budget.stalls >= patience) {
-    const double rounding =
-        stepping_.one_path ? 1e-4 * (as_vector(path.weights) - as_vector(start)).norm() : 0;
-    return motion.length <= rounding ? Outcome::at_rest : Outcome::unconverged;
-  }
-  if (state.steps >= max_steps_) return Outcome::unconverged;
+  if (budget.frozen == 2 || state.steps >= max_steps_) return Outcome::unconverged;
 
-  // SGD's steps do not adapt, so where they are short the window grows with the path's age.
+  // SGD's steps do not adapt, so where they are short the interval grows with the path's age.
   const double slowness =
       stepping_.dynamics == Dynamics::sgd ? 0.1 / (state.eta * state.sharpness) : 1;
-  const double window = std::max(window_, std::min(state.steps, std::ceil(window_ * slowness)));
-  budget.next_steps = std::min(state.steps + window, max_steps_);
+  const double interval =
+      std::max(interval_, std::min(state.steps, std::ceil(interval_ * slowness)));
+  budget.next_steps = std::min(state.steps + interval, max_steps_);
   return std::nullopt;
+}
+
+std::optional<Outcome> Budget::check_progress(Path& path, std::span<const double> start) const {
+  BudgetState& budget = path.budget;
+  const Motion motion = note_motion(path, start);
+  const bool steady = budget.straight >= 2;
+  if (sets_record(budget.least, budget.record) || (steady && motion.accelerates)) {
+    budget.stalls = 0;
+    budget.progress_steps = path.state.steps;
+  } else if (!steady || path.state.steps > saddle_patience * budget.progress_steps) {
+    ++budget.stalls;
+  }
+  if (budget.stalls < patience) return std::nullopt;
+  const double rounding =
+      stepping_.one_path ? 1e-4 * (as_vector(path.weights) - as_vector(start)).norm() : 0;
+  return motion.length <= rounding ? Outcome::at_rest : Outcome::unconverged;
 }
 
 }  // namespace sgdphase

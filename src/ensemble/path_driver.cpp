@@ -80,7 +80,7 @@ Path PathDriver::start_of(const Ensemble& sibling) const {
   path.state.key = stream_key(sibling, use_);
   // The first step at or after the horizon ends a path, however kη is rounded.
   path.horizon = sibling.horizon_time() * (sibling.iterates() ? 1 - 1e-12 : 1);
-  path.budget.next_steps = path.horizon < infinity ? infinity : budget_.first_checkpoint();
+  path.budget.next_steps = path.horizon < infinity ? infinity : budget_.first_look();
   return path;
 }
 

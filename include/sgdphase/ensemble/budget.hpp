@@ -10,20 +10,23 @@ inline constexpr double step_budget = 1e7;
 /// Ends a path that has stopped making progress, judged at checkpoints some thousand steps apart.
 ///
 /// Progress is any of: a new least loss, a new least sharpness, or motion in one direction that
-/// gains speed, as on a plateau.
+/// gains speed, as on a plateau. Shorter looks find paths that are frozen far beyond stability.
 class Budget {
  public:
   /// `factor` is paths.budget.
   Budget(const Stepping& stepping, double factor);
 
-  double first_checkpoint() const { return window_; }
+  double first_look() const { return interval_; }
 
-  /// At a checkpoint, with the path's weights and loss. Returns how it ends, if it does.
+  /// At a look, with the path's weights and loss. Returns how it ends, if it does.
   std::optional<Outcome> review(Path& path, std::span<const double> start) const;
 
  private:
+  std::optional<Outcome> check_progress(Path& path, std::span<const double> start) const;
+
   Stepping stepping_;
-  double window_;
+  int looks_per_checkpoint_;
+  double interval_;  ///< Between looks.
   double max_steps_;
 };
 

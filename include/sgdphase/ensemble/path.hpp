@@ -26,16 +26,27 @@ struct ConvergenceState {
   double depth = 0;             ///< The true loss is e^(−depth) times that of the weights.
 };
 
-/// What Budget remembers of a path, from its latest checkpoint.
+/// The least values on some stretch of a path.
+struct Floors {
+  double log_loss = infinity;
+  double log_sharpness = infinity;
+};
+
+/// What Budget remembers of a path.
 struct BudgetState {
-  double next_steps = 0;  ///< Those of the next checkpoint.
+  double next_steps = 0;  ///< Those of the next look.
+  int looks = 0;
+  int frozen = 0;  ///< How many looks in a row have found it so.
+  Floors latest;   ///< Between the last two looks,
+  Floors least;    ///< since the start,
+  Floors record;   ///< and as of their latest progress.
+
+  // From the latest checkpoint.
   std::vector<double> weights;
   std::vector<double> displacement;  ///< Since the checkpoint before.
   int straight = 0;                  ///< How many displacements in a row have kept their direction.
   int stalls = 0;                    ///< How many checkpoints in a row have seen no progress.
   double progress_steps = 0;
-  double record_log_loss = infinity;
-  double record_sharpness = infinity;
 };
 
 /// A path, with all that its future depends on. A copy with another `state.id` goes its own way.

@@ -71,11 +71,11 @@ struct PathState {
   T interval = 0.0;  ///< The latest stage's length.
 
   T loss = 0.0;                  ///< As last computed.
-  T least_loss = infinity;       ///< Its running minimum.
+  T least_loss = infinity;       ///< Its minimum since the caller last reset this.
   T late_loss = infinity;        ///< The first loss at or below Stepping::late_loss,
   T late_time = 0.0;             ///< and its time.
   T sharpness = 0.0;             ///< The stepper's estimate of the fastest local rate.
-  T least_sharpness = infinity;  ///< Its running minimum.
+  T least_sharpness = infinity;  ///< Like least_loss.
 
   T distance = 0.0;           ///< ‖w − w0‖
   T farthest = 0.0;           ///< Its running maximum,

@@ -16,6 +16,7 @@ class SampleGradient {
       : rows_(problem.loss.samples()),
         full_(stepping.batch == infinity),
         batch_(full_ ? rows_ : static_cast<Count>(stepping.batch)),
+        share_(1.0 / batch_),
         label_noise_(full_ ? 0 : problem.label_noise),
         chunk_(chunk_for(batch_)),
         pass_(problem.loss, chunk_),
@@ -31,9 +32,9 @@ class SampleGradient {
   /// Also draws the coming batch, whose loss says when to compute the table's.
   Observation<T> evaluate(LaneState<T>& lanes) {
     const T* const w = lanes.weights.data();
-    const T weight = lanes.state.eta * (-2.0 / batch_);
+    const T weight = lanes.state.eta * (-2 * share_);
     T losses(0.0);
-    std::ranges::fill(step_, T(0.0));
+    if (batch_ > chunk_) std::ranges::fill(step_, T(0.0));
     for (Count first = 0; first < batch_; first += chunk_) {
       const int count = std::min(chunk_, batch_ - first);
       select_rows(lanes, first, count);
@@ -46,7 +47,7 @@ class SampleGradient {
       pass_.backward(w);
       if (batch_ > chunk_) pass_.add_gradients(coefficients_.data(), step_.data());
     }
-    batch_loss_ = losses * (1.0 / batch_);
+    batch_loss_ = losses * share_;
     return {full_ ? batch_loss_ : table_loss_->latest(lanes, layout(), batch_loss_),
             distance(lanes), T(0.0)};
   }
@@ -117,6 +118,7 @@ class SampleGradient {
   Count rows_;
   bool full_;  ///< Only for T = double, since there is one path.
   Count batch_;
+  double share_;  ///< Of one row in the batch.
   double label_noise_;
   Count chunk_;
   Pass pass_;

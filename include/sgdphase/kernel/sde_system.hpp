@@ -22,6 +22,9 @@ struct LocalRates {
   T noise;    ///< At which y gains relative variance.
   T load;     ///< Below 1, every mode is stable in mean square.
   T burst;    ///< The part of the load that one mode carries, which makes its tails heavy.
+  /// The share of the noise's push on log f that nothing can offset, wherever y points; 0 if there
+  /// may be none.
+  T growth = 0.0;
 };
 
 /// The residuals at one point w, and the moves that start there.

@@ -14,6 +14,12 @@ struct StepTolerances {
   double euler = 0.0125;   ///< Their sum. Euler's error in an exit probability is 0.4 times it.
   double caution = 2.5;    ///< How much more the noise counts while a path is near its record.
 
+  // Where the error is certain to grow, every record will be beaten and early moves hardly count.
+  double sure_growth = 0.1;   ///< From this LocalRates::growth on, there is no caution,
+  double full_growth = 0.33;  ///< and up to this one the variance of a stage rises
+  double haste = 5;           ///< by this multiple,
+  double laziness = 0.15;     ///< while J bends by less than this as the error relaxes.
+
   // Errors that a step measures.
   double turning = 0.06;     ///< The share by which the change of J changes a move.
   double rejection = 5;      ///< The multiple of that at which the step is undone.
@@ -83,7 +89,7 @@ class StepSizeController {
 
   T stage_length(const PathState<T>& state, const LocalRates<T>& rates) const {
     const T pace = rates.decay * (1 / tolerances.decay) + rates.bending * (1 / tolerances.bending) +
-                   rates.noise * caution(state) * (1 / tolerances.variance);
+                   rates.noise * noise_weight(state, rates) * (1 / tolerances.variance);
     const T tau = max(scale_ / (pace + least_rate), state.controller.long_interval);
     const T rate = min(state.controller.decay_rate, rates.decay);
     const T max_decay = min(0.25 * room_above_target(state.loss), T(stepping_.max_decay));
@@ -176,6 +182,19 @@ class StepSizeController {
     const T gap = state.farthest - state.distance;
     return 1.0 + tolerances.caution * variance /
                      (variance + 0.1 * square(gap) + square(0.02 * state.farthest) + tiny);
+  }
+
+  /// How much the noise counts. Times are wanted in full accuracy, growth or not.
+  T noise_weight(const PathState<T>& state, const LocalRates<T>& rates) const {
+    const T cautious = caution(state);
+    const auto growing = rates.growth > 0.0 && state.stop.max_time == infinity;
+    if (stepping_.resolve_time || !any(growing)) return cautious;
+    const T sure = min(rates.growth * (1 / tolerances.sure_growth), T(1.0));
+    const T full = min(rates.growth * (1 / tolerances.full_growth), T(1.0));
+    const T bent = square(rates.bending / (tolerances.laziness * rates.decay));
+    const T weight = (cautious + sure * (1.0 - cautious)) * (1.0 + bent) /
+                     (1.0 + bent + tolerances.haste * full);
+    return select(growing, weight, cautious);
   }
 
   /// The square of how far the fast modes' noise can carry the distance, over how far it safely

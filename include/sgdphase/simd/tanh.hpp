@@ -18,10 +18,11 @@ namespace sgdphase {
   const Pack shifted = x * (2 * std::numbers::log2e) + shift;
   // The rounding of this remainder grows with k, but tanh flattens much faster.
   const Pack r = x - (shifted - shift) * (std::numbers::ln2 / 2);
-  // Padé's e^(2r) = (even + odd)/(even − odd) of degree 6, which is right to 1e-18 here.
+  // odd/even equals tanh r at the eight outer zeros of T_10 on |r| ≤ (log 2)/4, and is right to
+  // 1e-17 between them.
   const Pack rr = r * r;
-  const Pack even = 10395.0 + rr * (4725.0 + rr * (210.0 + rr));
-  const Pack odd = r * (10395.0 + rr * (1260.0 + rr * 21.0));
+  const Pack even = 945.709805014241 + rr * (420.3041938399642 + rr * 15.006757279990564);
+  const Pack odd = r * (945.709805014241 + rr * (105.0675921685568 + rr));
   const Pack half_power(as_exponent(shifted.low), as_exponent(shifted.high));
   const Pack common = (half_power - 0.5) * (even + odd);
   const Pack ratio = (common + odd) / (common + even);

@@ -71,6 +71,7 @@ WhitenedInputs whiten(const InputLaw& law, const Data& data) {
   const Vector relative = law.eigenvalues() / law.eigenvalues().maxCoeff();
   // noise() is self-adjoint, so Tr(Λ² C(y)) = yᵀ noise(Λ²) y.
   const Matrix squares = relative.cwiseAbs2().asDiagonal();
+  const Vector strengths = symmetric_eigenvalues(law.noise(squares));
   return {.law = law.law(),
           .full_dim = law.dim(),
           .eigenvalues = entries_of(law.eigenvalues()),
@@ -79,7 +80,10 @@ WhitenedInputs whiten(const InputLaw& law, const Data& data) {
           .single_rows = entries_of(law.whitened_rows().cast<float>().eval()),
           .fourth_moments = view_of(law.fourth_moments()),
           .noise_load = loop_gain(law, relative),
-          .noise_strength = std::max(symmetric_eigenvalues(law.noise(squares)).maxCoeff(), 0.0),
+          .noise_strength = std::max(strengths.maxCoeff(), 0.0),
+          .least_noise_strength = strengths.minCoeff(),
+          .directed_noise =
+              data.law == Law::file ? infinity : std::max(law.kappa(), 3 * law.kappa() - 1),
           .misfits = misfits_of(data),
           .label_noise = data.noise,
           .least_loss = square(data.noise) + data.misfit};

@@ -84,11 +84,17 @@ class LinearSde {
     squared_curvature_ = norms.squared_curvature;
     const T bend = sqrt(squared_curvature_ * (norms.squared_error + least_loss() / largest_));
     const T top = largest_ * (norms.theta + bend);
+    // Θ's part along β is one mode, which loads the noise less than a multiple of I would.
+    const T along_beta = largest_ * (norms.theta - point.at.theta - state.unmodelled);
+    const T spread_load = eta * inputs_.noise_load * (top - along_beta);
+    const T single_load = eta * std::min(inputs_.noise_load, inputs_.directed_noise) * along_beta;
+    const T load = spread_load + single_load;
     return {.decay = 2 * largest_ * norms.theta,
             .bending = 2 * largest_ * bend,
             .noise = noisy ? 4.0 * eta * top * top * noise_strength(point) : T(0.0),
-            .load = eta * inputs_.noise_load * top,
-            .burst = eta * (inputs_.noise_load / effective_rank_) * top};
+            .load = load,
+            .burst = spread_load * (1 / effective_rank_) + single_load,
+            .growth = any(load > 1.0) ? certain_growth(eta, point.at.theta, norms.theta) : T(0.0)};
   }
 
   void first_move(Point& point, const T* zeta, const T* from, T* to, PathState<T>& state) {
@@ -104,6 +110,14 @@ class LinearSde {
     } else {
       return make_noise<T>(inputs);
     }
+  }
+
+  /// By Itô's rule log f drifts at 4η (Tr KCK/f − 2 yᵀKCKy/f²) − 4 yᵀKy/f. This bounds that from
+  /// below for least ≤ Θ ≤ most, as a share of its first term.
+  T certain_growth(const T& eta, const T& least, const T& most) const {
+    const T push = eta * (largest_ * inputs_.least_noise_strength) * square(least);
+    const T pull = most * (1.0 + eta * (2 * largest_ * inputs_.directed_noise) * most);
+    return select(push > pull, 1.0 - pull / push, T(0.0));
   }
 
   /// Tr(Λ²C)/f for Λ = S/λ_max, which on tables with outliers is mostly far below its greatest

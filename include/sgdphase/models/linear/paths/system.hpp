@@ -23,6 +23,9 @@ struct WhitenedInputs {
   double noise_load = 0;
   /// The largest Tr(Λ² C)/f over y, for the whitened C and Λ = S/λ_max.
   double noise_strength = 0;
+  double least_noise_strength = 0;  ///< And the least.
+  /// At least pᵀCp/f for every y and unit p.
+  double directed_noise = infinity;
 
   std::vector<double> misfits;  ///< With raw labels: each one less its least-squares fit.
   double label_noise = 0;
