@@ -40,8 +40,10 @@ add_library(sgdphase::models ALIAS sgdphase_models)
 
 include(cmake/AddModel.cmake)
 sgdphase_add_kernels(linear models/linear/kernel_module.cpp)
-sgdphase_add_model(tanh HEADER ../include/sgdphase/models/mlp/networks.hpp TYPE sgdphase::TanhNetwork)
-sgdphase_add_model(relu HEADER ../include/sgdphase/models/mlp/networks.hpp TYPE sgdphase::ReluNetwork)
+sgdphase_add_model(tanh HEADER ../include/sgdphase/models/mlp/networks.hpp TYPE sgdphase::TanhNetwork
+                   OWN_PASSES)
+sgdphase_add_model(relu HEADER ../include/sgdphase/models/mlp/networks.hpp TYPE sgdphase::ReluNetwork
+                   OWN_PASSES)
 foreach(target sgdphase_models relu_model tanh_model)
   target_include_directories(${target} SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
 endforeach()

@@ -30,6 +30,7 @@ Stepping stepping_for(const Ensemble& ensemble, const LossLevels& levels, Scheme
   using Use = PathDriver::Use;
   const PathSettings& settings = ensemble.settings;
   Stepping stepping{.one_path = ensemble.deterministic() && use != Use::look_ahead,
+                    .timed = settings.horizon < infinity,
                     .target_loss = levels.target,
                     .near_loss = ConvergenceTest(levels).near_loss(),
                     .late_loss = std::sqrt(levels.start) * std::sqrt(std::max(levels.target, 0.0))};

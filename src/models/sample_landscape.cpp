@@ -19,11 +19,11 @@ std::unique_ptr<LossDerivatives> derivatives_at(const AnyLoss& loss, std::span<c
   return std::make_unique<SampleDerivatives>(loss, w);
 }
 
-double sharpness_of(LossDerivatives& at) {
+double sharpness_of(LossDerivatives& at, double tolerance = 1e-8) {
   const auto multiply = [&](std::span<const double> x, std::span<double> image) {
     std::ranges::copy(at.hessian_times(as_vector(x)), image.begin());
   };
-  return largest_eigenvalue(multiply, at.f().gradient.size());
+  return largest_eigenvalue(multiply, at.f().gradient.size(), 100'000, tolerance);
 }
 
 /// Tr(HΣ), from min(n, D) products with H: on the c_i if they are the fewer, or on the axes.
@@ -93,7 +93,7 @@ class SampleLandscape final : public Landscape {
   Obstacle obstacle() const override { return loss_->obstacle(); }
 
   double sharpness(std::span<const double> w) const override {
-    const double found = sample_sharpness(*loss_, w);
+    const double found = sharpness_of(*derivatives_at(*loss_, w));
     return found - 1e-12 * std::abs(found);
   }
 
@@ -181,7 +181,7 @@ Start sample_start(const AnyLoss& loss) {
 }
 
 double sample_sharpness(const AnyLoss& loss, std::span<const double> w) {
-  return sharpness_of(*derivatives_at(loss, w));
+  return sharpness_of(*derivatives_at(loss, w), 1e-4);
 }
 
 std::unique_ptr<Landscape> sample_landscape(std::unique_ptr<const AnyLoss> loss) {

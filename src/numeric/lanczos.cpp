@@ -80,8 +80,8 @@ class Tridiagonal {
 
 }  // namespace
 
-std::optional<double> lanczos_estimate(const SymmetricMap& multiply, Count size, int max_steps) {
-  constexpr double tolerance = 1e-8;
+std::optional<double> lanczos_estimate(const SymmetricMap& multiply, Count size, int max_steps,
+                                       double tolerance) {
   Vector previous = Vector::Zero(size);
   Vector current = scattered_direction(size, 0);
   Vector next(size);
@@ -118,8 +118,9 @@ std::optional<double> lanczos_estimate(const SymmetricMap& multiply, Count size,
   return std::nullopt;
 }
 
-double largest_eigenvalue(const SymmetricMap& multiply, Count size, int max_steps) {
-  if (const auto top = lanczos_estimate(multiply, size, max_steps)) return *top;
+double largest_eigenvalue(const SymmetricMap& multiply, Count size, int max_steps,
+                          double tolerance) {
+  if (const auto top = lanczos_estimate(multiply, size, max_steps, tolerance)) return *top;
   throw std::runtime_error("the Lanczos iteration for the sharpness did not converge");
 }
 

@@ -199,6 +199,40 @@ TEST_CASE("a tanh network that stays in its linear range has the linear network'
   }
 }
 
+TEST_CASE("coarse steps while the error must grow leave the exits of a burst as they are") {
+  Trial trial;
+  trial.model.width = 1;
+  trial.ensemble.site = {.N = 100, .gamma = 1, .depth = 3};
+  trial.ensemble.eta = 4e-4;
+  trial.ensemble.radii = {0.5, 0.9, 1.1};
+  trial.settings().stop_on_exit = true;
+  trial.settings().tolerance = 1e-3;
+  constexpr Count paths = 5000;
+  const Tally coarse = trial.run(paths);
+  trial.settings().horizon = 1e9;  // With one, every step keeps its full accuracy.
+  const Tally fine = trial.run(paths);
+  CHECK(fine.totals.steps > 1.5 * coarse.totals.steps);
+  CHECK(fine.radii[2].exited < 0.98 * paths);
+  for (std::size_t k = 0; k < fine.radii.size(); ++k) {
+    const double p = 1.0 * fine.radii[k].exited / paths;
+    CHECK(std::abs(1.0 * coarse.radii[k].exited / paths - p) <
+          0.005 + 3 * std::sqrt(2 * p * (1 - p) / paths));
+  }
+}
+
+TEST_CASE("networks that a burst has flattened to one stiff mode converge in long steps") {
+  Trial trial(Law::gaussian, 20);
+  trial.model.width = 1;
+  trial.ensemble.site.N = 16;
+  trial.ensemble.eta = 0.15 / square(16);
+  trial.ensemble.radii = {20};
+  trial.settings().stop_on_exit = true;
+  const Tally tally = trial.run(100);
+  CHECK(tally.totals.unconverged == 0);
+  CHECK(tally.totals.converged > 50);
+  CHECK(tally.totals.steps < 100 * 2000);
+}
+
 TEST_CASE("the step check estimates a coarse step's error and passes the default") {
   Trial trial = Trial::geometric(2, {1.25});
   trial.settings().check = true;

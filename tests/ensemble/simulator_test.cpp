@@ -174,6 +174,16 @@ TEST_CASE("the budget of a path that never settles does not shrink with the step
   CHECK(1.0 * fine.totals.steps / coarse.totals.steps == doctest::Approx(4).epsilon(0.25));
 }
 
+TEST_CASE("paths frozen far beyond stability are given up before the patience ends") {
+  Trial trial;
+  trial.model.width = 1;
+  trial.ensemble.site.N = 64;
+  trial.ensemble.eta = 0.1;
+  const Tally tally = trial.run(64);
+  CHECK(tally.totals.unconverged > 56);
+  CHECK(tally.totals.steps < 64 * 4000);  // The patience alone would take 7,500.
+}
+
 TEST_CASE("SGD is infeasible when gradient flow would outlast its steps") {
   Trial trial;
   trial.settings().dynamics = Dynamics::sgd;

@@ -11,7 +11,8 @@ Matrix scattered_matrix(Eigen::Index rows, Eigen::Index columns) {
 
 TEST_CASE("a product has the same bits at every width and layout, and touches nothing beside it") {
   for (const int rows : {1, 2, 3, 5, 8, 13, 24, 31, 32, 70}) {
-    for (const auto& [inner, columns] : {std::pair{1, 15}, {7, 1}, {300, 19}, {3, 530}}) {
+    for (const auto& sizes : {std::pair{1, 15}, {7, 1}, {300, 19}, {3, 530}}) {
+      const int inner = sizes.first, columns = sizes.second;
       CAPTURE(rows);
       CAPTURE(inner);
       const Matrix A = scattered_matrix(rows, inner);

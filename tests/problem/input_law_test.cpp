@@ -41,7 +41,8 @@ TEST_CASE("thin factors give the same noise as the dense matrix, for every law a
 }
 
 TEST_CASE("a table's noise is the mean over its rows, with and without the fourth moments") {
-  for (const auto& [rows, columns] : {std::pair{700, 1}, {700, 13}, {300, 27}, {600, 50}}) {
+  for (const auto& sizes : {std::pair{700, 1}, {700, 13}, {300, 27}, {600, 50}}) {
+    const int rows = sizes.first, columns = sizes.second;
     CAPTURE(columns);
     const InputLaw law(table_of(scattered(rows, columns, 1)));
     CHECK((law.fourth_moments().size() > 0) == (columns <= 13));

@@ -82,8 +82,10 @@ TEST_CASE("a path draws the same numbers alone as in any lane, and a stage as in
     const CounterRng alone(key, path);
     for (const int stage : {0, 1}) {
       alone.normals(position + stage, count, z.data());
-      for (int k = 0; k < count; ++k) CHECK(normals[stage * room + k][lane] == z[k]);
-      CHECK(packed.exponentials(positions)[stage][lane] == alone.exponentials(position)[stage]);
+      for (int k = 0; k < count; ++k)
+        CHECK(lane_of(widen(normals[stage * room + k]), lane) == z[k]);
+      CHECK(lane_of(widen(packed.exponentials(positions)[stage]), lane) ==
+            alone.exponentials(position)[stage]);
     }
     alone.uniforms(position, count - 4, u.data(), 4);
     for (int k = 4; k < count; ++k) CHECK(lane_of(uniforms[k], lane) == u[k - 4]);

@@ -55,6 +55,9 @@ class LaneState {
   /// Draws `first` to `first + count − 1` of the coming step of SGD, each a row below `rows`.
   const T* draw_rows(Count rows, int count, Count first) {
     T* const drawn = room_in(rows_, Rng::room_for(count));
+    if constexpr (std::is_same_v<T, double>) {
+      if (count == 1 && first == 0) return *drawn = floor(first_uniform() * rows), drawn;
+    }
     rng().uniforms(state.steps, count, drawn, first);
     for (int k = 0; k < count; ++k) drawn[k] = floor(drawn[k] * static_cast<double>(rows));
     return drawn;
@@ -140,6 +143,17 @@ class LaneState {
 
   Rng rng() const { return {state.key, state.id}; }
 
+  /// One path draws for several steps at once, which takes no longer.
+  double first_uniform() {
+    const double first_step = lanes_in<Pack> * floor(state.steps * (1.0 / lanes_in<Pack>));
+    if (const std::array wanted{state.key, state.id, first_step}; wanted != drawn_for_) {
+      drawn_for_ = wanted;
+      CounterRng<Pack>(state.key, state.id)
+          .uniforms(first_step + lane_numbers(), 1, drawn_ahead_.data());
+    }
+    return lane_of(drawn_ahead_[0], static_cast<int>(state.steps - first_step));
+  }
+
   [[gnu::noinline]] void draw_halved(int stage, int count, Count first, Single* z) {
     const auto [whole, sign] = halve(position(stage));
     Single* const difference = room_in(differences_, Rng::room_for(count));
@@ -170,6 +184,8 @@ class LaneState {
   Buffer<Single> normals_;
   Buffer<Single> differences_;
   Buffer<T> rows_;
+  std::array<double, 3> drawn_for_{not_a_number};
+  std::array<Pack, 2> drawn_ahead_{};
 };
 
 }  // namespace sgdphase

@@ -31,7 +31,7 @@ struct ControllerState {
   T max_interval = infinity;  ///< The longest stage that the measured error allows.
   T long_interval = 0.0;      ///< How long a stage may be without resolving the fastest mode.
   T decay_rate = infinity;    ///< Of the slow part of the error, in the latest step.
-  T probed = 0.0;             ///< 1 once a trial step has shown what length is safe at the start.
+  T probed = 0.0;             ///< Positive while what trials have shown of the step still holds.
 };
 
 /// When a stepper that cannot afford the whole loss at every step computes it.
@@ -86,6 +86,7 @@ struct PathState {
   T next_radius = 0.0;        ///< The least of Stepping::radii that it has not passed.
 
   T unmodelled = 0.0;  ///< The measured part of K that a model's own formula leaves out.
+  T top_share = 1.0;   ///< λ_max(K)/Tr K, where K is not formed.
   Approach<T> approach;
   ControllerState<T> controller;
   LossSchedule<T> schedule;
@@ -100,6 +101,7 @@ struct Stepping {
   double batch = 1;   ///< SGD's; infinite for the exact gradient.
   double momentum = 0;
   bool one_path = false;  ///< No other path will run, since there is no noise.
+  bool timed = false;     ///< It ends at a horizon.
   double refinement = 1;  ///< Multiplies the SDE's step.
   /// Each two stages share out the noise of one stage of the same path without this flag.
   bool halved_noise = false;

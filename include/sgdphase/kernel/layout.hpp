@@ -20,6 +20,17 @@ struct Layout {
     return layout;
   }
 
+  /// The slots that hold no weight.
+  std::vector<Count> padding() const {
+    std::vector<bool> used(size);
+    for (const Count slot : slots) used[slot] = true;
+    std::vector<Count> unused;
+    for (Count slot = 0; slot < size; ++slot) {
+      if (!used[slot]) unused.push_back(slot);
+    }
+    return unused;
+  }
+
   Buffer<double> stored_start() const {
     Buffer<double> stored(size);
     for (std::size_t k = 0; k < start.size(); ++k) stored[slots[k]] = start[k];

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "sgdphase/kernel/lanes.hpp"
 #include "sgdphase/kernel/sample_point.hpp"
 #include "sgdphase/kernel/shifted_cholesky.hpp"
+#include "sgdphase/numeric/hash.hpp"
 
 // Two forms of K = JJᵀ for n rows and D weights. For squared errors, JᵀJ is the Gauss–Newton
 // matrix.
@@ -32,8 +34,9 @@ class FactoredGram {
         pushed_(tall_ ? rows : 0),
         block_(tall_ ? block_rows * weights : 0) {}
 
-  /// Returns an upper bound on λ_max(K), given one.
-  [[gnu::noinline]] T freeze(SamplePoint<Loss>& point, const T& /*trace*/) {
+  /// Returns λ_max(K) or somewhat more.
+  [[gnu::noinline]] T freeze(SamplePoint<Loss>& point, const T& /*trace*/,
+                             PathState<T>& /*state*/) {
     point_ = &point;
     T* const lower = matrix_.lower();
     tall_ ? write_gauss_newton(lower) : point.pass.write_gram(lower);
@@ -102,12 +105,15 @@ class ScalarGram {
  public:
   static constexpr bool implicit = false;
 
-  ScalarGram(int rows, int weights) : rows_(rows), zero_(weights), gradient_(weights) {}
+  ScalarGram(int rows, int weights)
+      : rows_(rows), zero_(weights), gradient_(weights), iterate_(rows) {}
 
-  T freeze(SamplePoint<Loss>& point, const T& trace) {
+  T freeze(SamplePoint<Loss>& point, const T& trace, PathState<T>& state) {
     point.descend(point.y.data(), -1, zero_.data(), gradient_.data());
     quotient_ = dot(gradient_, gradient_, gradient_.size()) / (point.loss + tiny);
-    return trace;
+    const auto due = state.steps == period * floor(state.steps * (1 / period));
+    if (any(due)) state.top_share = select(due, top_share(point, trace), state.top_share);
+    return min(trace, margin * max(state.top_share * trace, quotient_));
   }
 
   void factor(std::size_t /*slot*/, const T& c) { resolvent_ = 1.0 / (1.0 + c * quotient_); }
@@ -115,6 +121,24 @@ class ScalarGram {
   void multiply(const T* v, T* out) const { scale(quotient_, v, out); }
 
  private:
+  // λ_max's share of the trace changes slowly, and the trace itself is known at every step.
+  static constexpr double period = 16;
+  static constexpr double margin = 1.5;
+
+  /// By the power method. A mode that it has missed is not much faster than the one that it has.
+  [[gnu::noinline]] T top_share(SamplePoint<Loss>& point, const T& trace) {
+    for (int i = 0; i < rows_; ++i)
+      iterate_[i] = T((hash_with(0, Count{i}) >> 11U) * 0x1p-52 - 0.75);
+    T length = sqrt(squared_norm(iterate_.data(), rows_));
+    for (int round = 0; round < 5; ++round) {
+      scale(1.0 / (length * trace + tiny), iterate_.data(), iterate_.data());
+      point.descend(iterate_.data(), -1, zero_.data(), gradient_.data());
+      point.apply_jacobian(gradient_.data(), iterate_.data());
+      length = sqrt(squared_norm(iterate_.data(), rows_));
+    }
+    return length;
+  }
+
   void scale(const T& factor, const T* v, T* out) const {
     for (int i = 0; i < rows_; ++i) out[i] = factor * v[i];
   }
@@ -122,6 +146,7 @@ class ScalarGram {
   int rows_;
   Buffer<T> zero_;
   Buffer<T> gradient_;
+  Buffer<T> iterate_;
   T quotient_{};
   T resolvent_{};
 };

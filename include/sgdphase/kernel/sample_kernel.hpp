@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sgdphase/kernel/chebyshev_flow.hpp"
 #include "sgdphase/kernel/euler.hpp"
 #include "sgdphase/kernel/sample_gradient.hpp"
 #include "sgdphase/kernel/sample_sde.hpp"
@@ -20,6 +21,10 @@ class SampleKernel final : public Kernel {
     if (stepping.scheme == Scheme::euler) {
       return make_lanes<Euler<SampleSde<Loss, ScalarGram>>>(problem_, stepping);
     }
+    if (stepping.one_path && prefers_gradients(stepping)) {
+      return make_lanes<ChebyshevFlow<SampleGradient<Loss, double, BatchPass<Loss>>>>(problem_,
+                                                                                      stepping);
+    }
     if (FactoredGram<Loss>::affordable(problem_.loss)) {
       return make_lanes<Trapezoid<SampleSde<Loss, FactoredGram>>>(problem_, stepping);
     }
@@ -27,14 +32,20 @@ class SampleKernel final : public Kernel {
   }
 
  private:
+  /// Factoring costs tens of gradients from a size of 32 on. It repays that only in very long
+  /// steps, which a horizon rules out. Along a kink no step is long.
+  bool prefers_gradients(const Stepping& stepping) const {
+    const Loss& loss = problem_.loss;
+    const bool large = std::min<Count>(loss.samples(), loss.start().size()) > 32;
+    return !problem_.smooth || !FactoredGram<Loss>::affordable(loss) || (large && stepping.timed);
+  }
+
   std::unique_ptr<Lanes> sgd_lanes(const Stepping& stepping) const {
     using Packed = SamplePass<Loss, Pack, Pack>;
     const bool one_row = stepping.batch == 1;
-    if constexpr (SamplePass<Loss, Pack>::lanes_draw_rows) {
-      if (stepping.batch < infinity && !Packed::suits_one_path(problem_.loss, stepping.batch)) {
-        return one_row ? sgd_with<Pack, RowPass<Loss, Pack>>(stepping)
-                       : sgd_with<Pack, Packed>(stepping);
-      }
+    if (stepping.batch < infinity && !Packed::suits_one_path(problem_.loss, stepping.batch)) {
+      return one_row ? sgd_with<Pack, RowPass<Loss, Pack>>(stepping)
+                     : sgd_with<Pack, Packed>(stepping);
     }
     return one_row ? sgd_with<double, RowPass<Loss, double>>(stepping)
                    : sgd_with<double, BatchPass<Loss>>(stepping);

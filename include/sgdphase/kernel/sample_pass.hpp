@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sgdphase/kernel/layout.hpp"
-#include "sgdphase/problem/sample_loss.hpp"
+#include "sgdphase/kernel/scalar_loss.hpp"
 #include "sgdphase/simd/matrix_product.hpp"
 
 namespace sgdphase {
@@ -14,10 +14,15 @@ namespace sgdphase {
 template <SampleLoss Loss, class T, class Row = double>
 class SamplePass {
  public:
-  static constexpr bool lanes_draw_rows = false;  ///< Whether there is one with Row = Pack.
   static constexpr bool knows_signs = false;
 
   static Count numbers_per_row(const Loss& model) { return std::ssize(model.start()); }
+
+  /// Whether one path at a time is the faster way to run SGD. A pack shares the work around the
+  /// loss, but must be taken apart for it.
+  static bool suits_one_path(const Loss& model, double batch) {
+    return std::ssize(model.start()) > (batch > 2 ? 24 : 100);
+  }
 
   SamplePass(const Loss& model, int capacity)
       : model_(model),
@@ -27,7 +32,8 @@ class SamplePass {
         residuals_(capacity),
         scales_(capacity),
         gradients_(capacity * size_),
-        scratch_(model.scratch_size()) {}
+        scratch_(model.scratch_size()),
+        by_lane_(own_rows ? 2 * lanes_in<T> * size_ : 0) {}
 
   const Layout& layout() const { return layout_; }
 
@@ -35,10 +41,9 @@ class SamplePass {
 
   /// Finds the residuals.
   void forward(const T* w) {
-    const std::size_t weights = layout_.start.size();
+    if constexpr (own_rows) separate_lanes(w, size_, by_lane_.data());
     for (int i = 0; i < count_; ++i) {
-      const T loss = model_.loss(std::span<const T>(w, weights), static_cast<Count>(rows_[i]),
-                                 std::span<T>(gradient(i), weights), std::span<T>(scratch_));
+      const T loss = loss_at(w, rows_[i], gradient(i));
       residuals_[i] = sqrt(abs(loss));
       scales_[i] = select(loss > 0.0, 0.5 / residuals_[i], T(0.0));
     }
@@ -74,7 +79,8 @@ class SamplePass {
   }
 
   T squared_gradient(int i) const {
-    return square(scales_[i]) * dot(gradient(i), gradient(i), size_);
+    return square(scales_[i]) *
+           sum_over_packs<T>(size_, [&](Count k) { return square(pack_at(gradient(i) + k)); });
   }
 
   void write_gradient(int i, T* out) const {
@@ -92,6 +98,30 @@ class SamplePass {
   }
 
  private:
+  static constexpr bool own_rows = std::is_same_v<Row, Pack>;
+  using Scratch = std::conditional_t<own_rows, double, T>;
+
+  T loss_at(const T* w, const Row& row, T* gradient) {
+    const std::size_t size = layout_.start.size();
+    if constexpr (own_rows) {
+      double* const gradients = &by_lane_[lanes_in<T> * size];
+      T loss(0.0);
+      for (int lane = 0; lane < lanes_in<T>; ++lane) {
+        set_lane(loss, lane,
+                 scalar_loss(model_, {&by_lane_[lane * size], size},
+                             static_cast<Count>(lane_of(row, lane)),
+                             {gradients + lane * size, size}, scratch_));
+      }
+      gather_rows(gradients, lane_numbers(), size_, gradient);
+      return loss;
+    } else if constexpr (std::is_same_v<T, double>) {
+      return scalar_loss(model_, {w, size}, static_cast<Count>(row), {gradient, size}, scratch_);
+    } else {
+      return model_.loss(std::span(w, size), static_cast<Count>(row), std::span(gradient, size),
+                         std::span<T>(scratch_));
+    }
+  }
+
   T* gradient(int i) { return &gradients_[i * size_]; }
   const T* gradient(int i) const { return &gradients_[i * size_]; }
 
@@ -99,11 +129,12 @@ class SamplePass {
   Layout layout_;
   Count size_;
   int count_ = 0;
-  std::vector<double> rows_;
+  Buffer<Row> rows_;
   Buffer<T> residuals_;
   Buffer<T> scales_;  ///< ∇r_i / ∇ℓ_i
   Buffer<T> gradients_;
-  Buffer<T> scratch_;
+  Buffer<Scratch> scratch_;
+  Buffer<double> by_lane_;  ///< Each lane's weights, then each one's gradient.
 };
 
 /// SGD's passes over one row for each lane of T, and over many rows for one path. They need
@@ -122,6 +153,8 @@ class BatchPass : public SamplePass<Loss, double> {
 /// A table's loss at one site, with the deviation σ of the normal that each draw adds to its r_i.
 template <SampleLoss Loss>
 struct SampleProblem {
+  static constexpr bool smooth = is_smooth<Loss>();
+
   Loss loss;
   double label_noise = 0;
 };

@@ -46,7 +46,7 @@ class SampleSde {
         noise_trace += squared_gradient * (square(point.y[first + i]) + share * least_loss());
       }
     });
-    const T largest = gram.freeze(point, trace);
+    const T largest = gram.freeze(point, trace, state);
     gram.multiply(point.y.data(), image_.data());
     noise_trace = max(noise_trace - dot(point.y, image_, dim()), T(0.0));
     const T load = state.eta * noise_trace / (point.loss + least_loss() + tiny);

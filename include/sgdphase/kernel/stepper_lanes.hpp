@@ -35,6 +35,7 @@ class StepperLanes final : public Lanes {
       : stepper_(model, stepping),
         layout_(stepper_.layout()),
         start_(layout_.start),
+        padding_(layout_.padding()),
         lanes_(stepping, layout_.size),
         rounds_(1 + 2'000'000 / (100 + stepper_.cost())) {
     expect(stepping.refinement > 0 && stepping.batch >= 1,
@@ -105,9 +106,9 @@ class StepperLanes final : public Lanes {
   }
 
   void clear_padding() {
-    for (Buffer<T>* const numbers : {&lanes_.weights, &lanes_.velocity}) {
-      std::ranges::replace_if(
-          *numbers, [](double x) { return !std::isfinite(x); }, 0.0);
+    for (const Count slot : padding_) {
+      lanes_.weights[slot] = 0;
+      if (!lanes_.velocity.empty()) lanes_.velocity[slot] = 0;
     }
   }
 
@@ -122,6 +123,7 @@ class StepperLanes final : public Lanes {
   S stepper_;
   Layout layout_;
   std::vector<double> start_;
+  std::vector<Count> padding_;
   LaneState<T> lanes_;
   Count rounds_;
 };

@@ -63,10 +63,7 @@ class ErasedLoss final : public AnyLoss {
     if constexpr (requires { &Loss::proved; }) return loss_.proved(r);
     return nothing_proved;
   }
-  bool smooth() const override {
-    if constexpr (requires { Loss::smooth; }) return Loss::smooth;
-    return true;
-  }
+  bool smooth() const override { return is_smooth<Loss>(); }
   Obstacle obstacle() const override {
     return noisy_ ? Obstacle::no_zero : smooth() ? Obstacle::none : Obstacle::not_smooth;
   }

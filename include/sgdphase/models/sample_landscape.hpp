@@ -11,7 +11,7 @@ namespace sgdphase {
 Start sample_start(const AnyLoss& loss);
 std::unique_ptr<Landscape> sample_landscape(std::unique_ptr<const AnyLoss> loss);
 
-/// λ_max(Hf(w)).
+/// λ_max(Hf(w)) along a path: to 1e-4 at worst, and mostly to 1e-7.
 double sample_sharpness(const AnyLoss& loss, std::span<const double> w);
 
 }  // namespace sgdphase

@@ -23,6 +23,13 @@ concept SampleLoss = std::constructible_from<Loss, const ModelSettings&, const D
   { loss.loss(w, sample, out, out) } -> std::same_as<double>;
 };
 
+/// A loss whose gradient jumps says so with the static member smooth = false.
+template <SampleLoss Loss>
+constexpr bool is_smooth() {
+  if constexpr (requires { Loss::smooth; }) return Loss::smooth;
+  return true;
+}
+
 /// A loss may have the static members parameters() and unused_keys(), to fill ModelKeys.
 template <SampleLoss Loss>
 ModelKeys keys_declared_by() {

@@ -55,7 +55,7 @@ class CounterRng {
     if constexpr (one_path) {
       for (int stage = 0; stage < Stages; ++stage, out += room) {
         for (int k = 0; k < count; k += 4 * lanes) {
-          const auto words = bits(position + stage, lane_numbers() + (first + k) / 4.0);
+          const auto words = bits(position + stage, lane_numbers().low + (first + k) / 4.0);
           const auto two = box_muller(as_halves(words[0]), as_halves(words[1]));
           for (int j = 0; j < 4 * lanes; ++j) out[k + j] = two[j / 2 % 2][j / 4 * 2 + j % 2];
         }
@@ -94,7 +94,7 @@ class CounterRng {
     for (int k = 0; k < count; k += one_path ? 2 * lanes : 2) {
       const double block = first_uniform_block - (first + k) / 2.0;
       if constexpr (one_path) {
-        const auto words = bits(position, block - lane_numbers());
+        const auto words = bits(position, block - lane_numbers().low);
         const std::array two{uniform(words[0]), uniform(words[1])};
         for (int j = 0; j < 2 * lanes; ++j) out[k + j] = two[j % 2][j / 2];
       } else {
@@ -134,12 +134,6 @@ class CounterRng {
           __builtin_shufflevector(c, d, (2 * k)...), __builtin_shufflevector(c, d, (2 * k + 1)...)};
     }
     (std::make_integer_sequence<int, 2 * lanes>());
-  }
-
-  static Register lane_numbers() {
-    Register numbers{};
-    for (int lane = 0; lane < lanes; ++lane) numbers[lane] = lane;
-    return numbers;
   }
 
   static Register uniform(Words bits) {

@@ -44,6 +44,16 @@ void set_lane(T& x, int lane, double value) {
   reinterpret_cast<double*>(&x)[lane] = value;
 }
 
+/// 0, 1, 2, ...
+inline Pack lane_numbers() {
+  Pack numbers(0.0);
+  for (int lane = 0; lane < lanes_in<Register>; ++lane) {
+    numbers.low[lane] = lane;
+    numbers.high[lane] = lanes_in<Register> + lane;
+  }
+  return numbers;
+}
+
 /// Covers `size` with blocks of n = Most, Most/2, ..., 1 items, each `length` long, and calls
 /// work(first, n) with n as a constant, so that a block's sums stay in registers and overlap.
 template <int Most, class Work>
@@ -118,6 +128,25 @@ inline void gather_rows(const double* table, const Pack& index, int columns, Pac
     for (int k = 0; columns < n && k < columns; ++k) {
       for (int lane = 0; lane < n; ++lane) (out[k].*half)[lane] = rows[lane][k];
     }
+  }
+}
+
+/// The reverse: a table with one row for each lane.
+inline void separate_lanes(const Pack* in, int columns, double* table) {
+  constexpr int n = lanes_in<Register>;
+  for (const auto half : {&Pack::low, &Pack::high}) {
+    for (int k = 0; columns >= n && k < columns; k += n) {
+      const int first = std::min(k, columns - n);
+      std::array<Register, n> square;
+      for (int j = 0; j < n; ++j) square[j] = in[first + j].*half;
+      transpose(square);
+      for (Count lane = 0; lane < n; ++lane)
+        Pack::Half(square[lane]).store_unaligned(table + lane * columns + first);
+    }
+    for (int k = 0; columns < n && k < columns; ++k) {
+      for (int lane = 0; lane < n; ++lane) table[lane * columns + k] = (in[k].*half)[lane];
+    }
+    table += Count{n} * columns;
   }
 }
 

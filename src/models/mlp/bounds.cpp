@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "sgdphase/models/mlp/sample_bounds.hpp"
 #include "sgdphase/models/mlp/tanh_network.hpp"
@@ -42,11 +43,12 @@ JacobianBounds bound_jacobian(const Matrix& inputs, const SampleBounds& s) {
 
 Matrix gram(const Matrix& columns) { return symmetric_product(columns.transpose(), columns); }
 
-/// λ_min(K) from below, for K ≽ 0. It may be 0 where it would not exceed `useless`.
-double least_eigenvalue(const Matrix& K, double useless) {
-  const double rounding = margin * K.trace();
-  if (!all_below(-K, -useless - rounding)) return 0;
-  return std::max(0.0, symmetric_eigenvalues(K).minCoeff() - rounding);
+bool exceeds(const Matrix& K, double bound) { return all_below(-K, -bound - margin * K.trace()); }
+
+/// λ_min(K) from below, for K ≽ 0.
+double least_eigenvalue(const Matrix& K) {
+  if (!exceeds(K, 0)) return 0;
+  return std::max(0.0, symmetric_eigenvalues(K).minCoeff() - margin * K.trace());
 }
 
 /// λ_max(P∘K) from above, for K ≽ 0.
@@ -55,28 +57,50 @@ double largest_centred(const Matrix& K) {
   return greatest_eigenvalue(centred) + margin * centred.trace();
 }
 
+Matrix kernel_at(const Centre& centre) {
+  const Count n = centre[0].input.cols();
+  Matrix K = Matrix::Zero(n, n);
+  for (const CentreLayer& layer : centre) K += gram(layer.backward).cwiseProduct(gram(layer.input));
+  return K;
+}
+
+}  // namespace
+
+/// K at w0, with bounds on the forms of T1 there.
+struct StartKernel {
+  Matrix K;
+  double greatest = greatest_eigenvalue(K) + margin * K.trace();
+  double centred = largest_centred(K);
+  double centred_square = largest_centred(gram(K));
+  mutable std::optional<double> known_least;
+
+  /// It may be 0 where it would not exceed `useless`.
+  double least(double useless) const {
+    if (!exceeds(K, useless)) return 0;
+    if (!known_least) known_least = least_eigenvalue(K);
+    return *known_least;
+  }
+};
+
+namespace {
+
 /// T8 (a) to (c): the first layer by Schur's product theorem. Good for large balls.
 Forms forms_by_first_layer(const Matrix& inputs, const SampleBounds& s) {
   const Matrix upper = gram(inputs * s.u_most.matrix().asDiagonal());
   const Vector rows =
       upper.colwise().norm().transpose() + s.rest_most.matrix() * s.rest_most.matrix().norm();
-  return {least_eigenvalue(gram(inputs * s.u_least.matrix().asDiagonal()), 0),
+  return {least_eigenvalue(gram(inputs * s.u_least.matrix().asDiagonal())),
           largest_centred(upper) + square(s.rest_most.maxCoeff()), square(rows.maxCoeff())};
 }
 
 /// T8 (d) to (f): all layers, as a perturbation of w0. Exact for these forms as the ball shrinks.
-Forms forms_by_perturbation(const Centre& centre, const JacobianBounds& J) {
-  const Count n = J.row.size();
-  Matrix K = Matrix::Zero(n, n);
-  for (const CentreLayer& layer : centre) K += gram(layer.backward).cwiseProduct(gram(layer.input));
+Forms forms_by_perturbation(const StartKernel& start, const JacobianBounds& J) {
   const double K_change =
-      (J.norm * J.row_change + J.change * K.diagonal().array().sqrt()).maxCoeff();
-  const Interval spectrum{least_eigenvalue(K, square(J.change)),
-                          greatest_eigenvalue(K) + margin * K.trace()};
-  return {square(std::max(0.0, std::sqrt(spectrum.lower) - J.change)),
-          square(std::sqrt(largest_centred(K)) + J.row_change.maxCoeff()),
-          square(std::sqrt(largest_centred(gram(K))) + K_change),
-          square(std::sqrt(spectrum.upper) + J.change)};
+      (J.norm * J.row_change + J.change * start.K.diagonal().array().sqrt()).maxCoeff();
+  return {square(std::max(0.0, std::sqrt(start.least(square(J.change))) - J.change)),
+          square(std::sqrt(start.centred) + J.row_change.maxCoeff()),
+          square(std::sqrt(start.centred_square) + K_change),
+          square(std::sqrt(start.greatest) + J.change)};
 }
 
 /// Ω ≥ Σ |e_j| M_j (T9).
@@ -99,12 +123,19 @@ double largest_signal(const Centre& centre, double r) {
 }
 
 }  // namespace
+
+struct StartFacts {
+  Centre centre;
+  std::optional<StartKernel> kernel;
+};
+
 }  // namespace tanh_proof
 
 Constants TanhNetwork::proved(double r) const {
   using namespace tanh_proof;
   const Count n = samples();
-  const Centre centre = centre_of(shape_, start_, data_);
+  if (!facts_) facts_ = std::make_shared<StartFacts>(StartFacts{centre_of(shape_, start_, data_)});
+  const Centre& centre = facts_->centre;
   const double scale = largest_signal(centre, r);
   if (!(scale < 1e60)) return nothing_proved;  // A product of four might overflow.
 
@@ -116,8 +147,9 @@ Constants TanhNetwork::proved(double r) const {
   Forms best{.noise = square(J.row.maxCoeff()), .greatest = square(J.norm)};
   // With more samples than weights K is singular, and n × n matrices gain little.
   if (n <= std::clamp<Count>(shape_.size(), 128, 2048)) {
+    if (!facts_->kernel) facts_->kernel = StartKernel{kernel_at(centre)};
     for (const Forms& forms :
-         {forms_by_first_layer(centre[0].input, s), forms_by_perturbation(centre, J)}) {
+         {forms_by_first_layer(centre[0].input, s), forms_by_perturbation(*facts_->kernel, J)}) {
       best = {std::max(best.kernel, forms.kernel), std::min(best.noise, forms.noise),
               std::min(best.noise_squared, forms.noise_squared),
               std::min(best.greatest, forms.greatest)};

@@ -15,7 +15,6 @@ class SamplePass<Model, Pack, Row> {
   using Activation = typename Model::Activation;
 
  public:
-  static constexpr bool lanes_draw_rows = true;
   static constexpr bool knows_signs = true;
 
   static Count numbers_per_row(const Model& model) { return 2 * model.scratch_size() + 1; }

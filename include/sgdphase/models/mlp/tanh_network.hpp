@@ -1,9 +1,15 @@
 #pragma once
 
+#include <memory>
+
 #include "sgdphase/models/mlp/network.hpp"
 #include "sgdphase/theory/constants.hpp"
 
 namespace sgdphase {
+
+namespace tanh_proof {
+struct StartFacts;
+}
 
 struct Tanh {
   template <class T>
@@ -24,6 +30,9 @@ class TanhNetwork : public Mlp<Tanh> {
 
   /// Theorem T9 of docs/proofs-tanh.md.
   Constants proved(double r) const;
+
+ private:
+  mutable std::shared_ptr<tanh_proof::StartFacts> facts_;  ///< What serves every radius.
 };
 
 }  // namespace sgdphase

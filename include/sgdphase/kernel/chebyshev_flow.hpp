@@ -1,0 +1,189 @@
+#pragma once
+
+#include "sgdphase/kernel/sgd.hpp"
+#include "sgdphase/numeric/hash.hpp"
+
+namespace sgdphase {
+
+/// One path of gradient flow by a Runge–Kutta–Chebyshev method of order two, for losses whose Gram
+/// matrix is too large to factor. With s gradients a step is stable up to hρ = 0.65 s², where ρ is
+/// the Hessian's spectral radius, so a stiff flow costs the root of its condition number.
+template <BatchGradient Gradient>
+class ChebyshevFlow {
+ public:
+  using Scalar = double;
+
+  template <class Model>
+  ChebyshevFlow(const Model& model, const Stepping& stepping)
+      : probe_stepping_{.dynamics = Dynamics::sgd, .batch = infinity},
+        gradient_(model, probe_stepping_),
+        probe_(probe_stepping_, layout().size),
+        start_(layout().stored_start()),
+        refinement_(stepping.refinement),
+        smooth_(model.smooth),
+        most_stages_(std::clamp<Count>(step_work / gradient_.cost(), 8, 1000)),
+        velocity_(layout().size),
+        stage_velocity_(velocity_),
+        before_(velocity_),
+        latest_(velocity_) {}
+
+  const Layout& layout() const { return gradient_.layout(); }
+  Count cost() const { return 10 * gradient_.cost(); }
+
+  Observation<double> evaluate(LaneState<double>& lanes) {
+    // An accepted step has ended with this very point.
+    if (!probed_ || lanes.weights != probe_.weights) find_velocity(lanes.weights);
+    velocity_ = stage_velocity_;
+    loss_ = stage_loss_;
+    return {loss_, sqrt(squared_distance(lanes.weights.data(), start_)), 0};
+  }
+
+  double loss(const LaneState<double>& /*lanes*/, int /*lane*/) const { return loss_; }
+
+  void step(LaneState<double>& lanes) {
+    PathState<double>& state = lanes.state;
+    ControllerState<double>& memory = state.controller;
+    const Buffer<double>& w = lanes.weights;
+    if (memory.probed <= 0) {
+      state.sharpness = spectral_radius(w, state.sharpness);
+      memory.probed = steps_between_radii;
+    }
+    const double rho = state.sharpness + least_rate;
+    const double shortest = smooth_ ? 0 : step_at_kink(state.distance, rho);
+    double h = memory.max_interval < infinity ? memory.max_interval : 0.1 * refinement_ / rho;
+    h = min(max(h, shortest), 0.6 * (square(most_stages_) - 1) / rho);
+    if (lanes.stepping.resolve_time) h = min(h, max(0.1 * state.time, 1e-4 * h));
+    h = min(h, max((state.stop.max_time - state.time) * (1 + 1e-9), 1e-15 * state.time));
+
+    take_stages(w, h, h * rho < infinity ? 1 + static_cast<int>(sqrt(1 + 1.54 * h * rho)) : 2);
+    const double excess = error_over_tolerance(w, h);
+    const bool at_kink = h <= shortest && excess < infinity;
+    const double factor = 0.8 / sqrt(excess + tiny);
+    memory.max_interval = h * (factor > 0.1 ? min(factor, 2.0) : 0.1);
+    memory.probed -= 1;
+    if (!(excess <= 1) && !at_kink) {
+      if (!(excess < 10)) memory.probed = 0;  // It may have been unstable.
+      return;
+    }
+    lanes.weights = latest_;
+    const double rate = abs(log((stage_loss_ + tiny) / (loss_ + tiny))) / (2 * h);
+    for (int half = 0; half < 2; ++half) lanes.advance_time(h / 2, rate);
+  }
+
+ private:
+  /// Of a step's error relative to its move, over the square of Stepping::refinement.
+  static constexpr double tolerance = 0.1;
+  // Over the refinement: hρ at a kink, and the move there as a share of the distance.
+  static constexpr double kink_step = 5;
+  static constexpr double kink_move = 0.01;
+  static constexpr double damping = 2.0 / 13;
+  static constexpr int steps_between_radii = 20;
+  static constexpr Count step_work = 10'000'000'000;  ///< So that a run can stop within a second.
+  static constexpr double least_rate = 1e-250;
+
+  /// A Chebyshev polynomial at one point.
+  struct Chebyshev {
+    double value, slope, bend;
+
+    static Chebyshev after(const Chebyshev& last, const Chebyshev& before, double x) {
+      return {2 * x * last.value - before.value, 2 * (x * last.slope + last.value) - before.slope,
+              2 * (x * last.bend + 2 * last.slope) - before.bend};
+    }
+  };
+
+  static double norm(const Buffer<double>& x) {
+    return sqrt(sum_over_packs<double>(x.size(), [&](Count k) { return square(pack_at(&x[k])); }));
+  }
+
+  /// At a kink the error does not shrink with the step, so one this short always stands.
+  double step_at_kink(double distance, double rho) const {
+    const double travel_time = max(distance / (norm(velocity_) + tiny), 1 / rho);
+    return refinement_ * min(kink_step / rho, kink_move * travel_time);
+  }
+
+  /// Leaves −∇f(w) in `stage_velocity_`.
+  void find_velocity(const Buffer<double>& w) {
+    probe_.weights = w;
+    probed_ = true;
+    probe_.state = {.eta = 1, .steps = 1, .next_radius = infinity};
+    stage_loss_ = gradient_.evaluate(probe_).loss;
+    std::ranges::fill(stage_velocity_, 0.0);
+    gradient_.descend(probe_, stage_velocity_.data());
+  }
+
+  /// By the power method on differences of the gradient, with room for its error. They span about
+  /// a plain step, and so see a kink as the step does.
+  double spectral_radius(const Buffer<double>& w, double earlier) {
+    const double size = norm(w) + tiny;
+    const double plain_step = earlier > 0 ? norm(velocity_) / earlier : 0;
+    const double span = std::clamp(plain_step, 1e-8 * size, 1e-4 * size) + sqrt(tiny);
+    Buffer<double>& direction = before_;
+    std::ranges::fill(direction, 0.0);
+    for (const Count slot : layout().slots)
+      direction[slot] = (hash_with(0, slot) >> 11U) * 0x1p-52 - 1;
+    double radius = 0;
+    for (int round = 0; round < 50; ++round) {
+      const double scale = span / (norm(direction) + tiny);
+      for (std::size_t k = 0; k < w.size(); ++k) latest_[k] = w[k] + scale * direction[k];
+      find_velocity(latest_);
+      for (std::size_t k = 0; k < w.size(); ++k) direction[k] = velocity_[k] - stage_velocity_[k];
+      const double previous = std::exchange(radius, norm(direction) / span);
+      if (!(radius > 0) || (round >= 7 && radius < 1.01 * previous)) break;
+    }
+    return 1.2 * radius;
+  }
+
+  /// Leaves the step's end in `latest_`. Stage j multiplies a mode of rate λ by
+  /// a_j + b_j T_j(x − κhλ), which is e^(−c_j hλ) to second order.
+  void take_stages(const Buffer<double>& w, double h, int stages) {
+    const double x = 1 + damping / square(stages);
+    T_.assign({{1, 0, 0}, {x, 1, 0}});
+    for (int j = 2; j <= stages; ++j) T_.push_back(Chebyshev::after(T_[j - 1], T_[j - 2], x));
+    const double kappa = T_[stages].slope / T_[stages].bend;
+    const auto b = [&](int j) {
+      return T_[std::max(j, 2)].bend / square(T_[std::max(j, 2)].slope);
+    };
+
+    before_ = w;
+    for (std::size_t k = 0; k < w.size(); ++k) latest_[k] = w[k] + b(1) * kappa * h * velocity_[k];
+    for (int j = 2; j <= stages; ++j) {
+      find_velocity(latest_);
+      const double mu = 2 * x * b(j) / b(j - 1), nu = -b(j) / b(j - 2);
+      const double pace = mu / x * kappa * h, a = 1 - b(j - 1) * T_[j - 1].value;
+      for (std::size_t k = 0; k < w.size(); ++k) {
+        before_[k] = w[k] + (mu * (latest_[k] - w[k]) + nu * (before_[k] - w[k]) +
+                             pace * (stage_velocity_[k] - a * velocity_[k]));
+      }
+      std::swap(before_, latest_);
+    }
+  }
+
+  /// The error is a known multiple of the difference from the trapezoidal rule.
+  double error_over_tolerance(const Buffer<double>& w, double h) {
+    find_velocity(latest_);
+    Buffer<double>& difference = before_;
+    for (std::size_t k = 0; k < w.size(); ++k) difference[k] = latest_[k] - w[k];
+    const double allowed = tolerance * square(refinement_) * norm(difference) + 1e-14 * norm(w);
+    for (std::size_t k = 0; k < w.size(); ++k)
+      difference[k] -= h / 2 * (velocity_[k] + stage_velocity_[k]);
+    return 0.8 * norm(difference) / (allowed + tiny);
+  }
+
+  Stepping probe_stepping_;
+  Gradient gradient_;
+  LaneState<double> probe_;  ///< Where a step of descent with η = 1 gives the gradient.
+  Buffer<double> start_;
+  double refinement_;
+  bool smooth_;
+  Count most_stages_;
+  double loss_ = 0;
+  double stage_loss_ = 0;
+  bool probed_ = false;
+  Buffer<double> velocity_;
+  Buffer<double> stage_velocity_;
+  Buffer<double> before_;
+  Buffer<double> latest_;
+  std::vector<Chebyshev> T_;
+};
+
+}  // namespace sgdphase
