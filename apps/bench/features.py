@@ -13,6 +13,8 @@ THEORY = "run -o out.h5 --overwrite --paths.count=0"
 PATHS = "run -o out.h5 --overwrite --paths.count=16"
 RAW = "--data.law=file --data.file=raw.npy --data.target=9 --data.labels=fitted"
 TANH = "--model.kind=tanh --model.init=lecun --grid.gamma=1 --grid.N=1"
+RELU = "--model.kind=relu --model.init=he --grid.gamma=1 --grid.N=1"
+FLOW = f"{PATHS} --grid.eta=0 --model.width=64"
 CASES = {
     "start-up": THEORY,
     "depth-1000": f"{THEORY} --grid.depth=1000 --grid.r=0.001",
@@ -21,6 +23,11 @@ CASES = {
     "radii-1000": f"{THEORY} --grid.r=lin(0.001,0.2,1000) --data.decay=1 --model.init=random",
     "rows-200000": f"{THEORY} --data.samples=200000 --data.dim=60",
     "tanh-ball": f"{THEORY} {TANH} --data.samples=64 --data.dim=784",
+    "tanh-explain": f"explain {TANH} --data.samples=200 --data.dim=784 --model.width=256",
+    "tanh-flow": f"{FLOW} {TANH} --data.samples=1000 --data.dim=50 --paths.horizon=20",
+    "relu-flow": f"{FLOW} {RELU} --data.samples=100 --data.dim=200",
+    "tanh-trace": f"trace -o trace.h5 --overwrite {TANH} --data.samples=16 --data.dim=32"
+    " --model.width=16 --paths.count=64",
     "raw-explain": f"explain {RAW}",
     "raw-plan": f"plan {RAW} --paths.count=16",
     "raw-run": f"{PATHS} {RAW}",

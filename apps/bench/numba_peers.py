@@ -65,6 +65,31 @@ def tanh_sgd(
 
 
 @numba.njit(fastmath=True)
+def phase_retrieval_sgd(
+    X: Array, y: Array, w0: Array, paths: int, steps: int, rng: np.random.Generator
+) -> float:
+    """The same for the loss ((x · w)² − y)² of jobs/phase_retrieval."""
+    n, d = X.shape
+    eta, total = 0.001, 0.0
+    for _ in range(paths):
+        w, farthest = w0.copy(), 0.0
+        for step in range(1, steps + 1):
+            i = rng.integers(0, n)
+            amplitude, now = 0.0, 0.0
+            for j in range(d):
+                amplitude += X[i, j] * w[j]
+            slope = 4 * eta * (amplitude**2 - y[i]) * amplitude
+            for j in range(d):
+                w[j] -= slope * X[i, j]
+                now += (w[j] - w0[j]) ** 2
+            farthest = max(farthest, now)
+            if step % (4 * n) == 0 or step == steps:
+                total += (((X @ w) ** 2 - y) ** 2).mean()
+        total += farthest
+    return total
+
+
+@numba.njit(fastmath=True)
 def linear_sde(
     w0: Array, rows: Sizes, columns: Sizes, eta: float, paths: int, rng: np.random.Generator
 ) -> Array:

@@ -1,4 +1,4 @@
-"""Times sgdphase on one core beside Numba, JAX and release 0.1.0, and fails if a target is missed.
+"""Times sgdphase on one core beside scripts and release 0.1.0, and fails if a target is missed.
 
 Needs `pip install "./apps/plot[bench]"`. The shares of peak need bench_peak beside the program,
 which a build with SGDPHASE_TESTS=ON has. docs/performance.md gives the method.
@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 # The libraries read these as they load.
@@ -20,6 +21,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numba_peers
 import numpy as np
+import scipy_peer
 import xarray as xr
 from numba_peers import Array
 from usage import call
@@ -39,6 +41,9 @@ SGD_SHAPES = [
     (500, 16, 16, 32),
     (24, 8, 8, 0),
 ]
+# Rows, columns, width and horizon.
+FLOW_SHAPES = [(2000, 10, 16, 1000), (1000, 50, 64, 200)]
+USER_SHAPES = [(12, 3), (200, 20), (1000, 100)]
 # Rows, columns and the target.
 TABLES = {"tall": (2000, 50, 5), "square": (200, 90, 50), "wide": (64, 784, 20)}
 
@@ -110,22 +115,29 @@ def tanh_keys(width: int) -> Keys:
     return start | {"model.kind": "tanh", "model.width": width}
 
 
+def gaussian_start(d: int, width: int) -> list[Array]:
+    rng = np.random.default_rng(0)
+    return [rng.normal(size=shape) / width**0.5 for shape in ((width, d), (width, width), (width,))]
+
+
+def script_seconds(script: Callable[[], object]) -> float:
+    """Of a second call, since the first may compile."""
+    script()
+    began = time.process_time()
+    script()
+    return time.process_time() - began
+
+
 def faster_script(X: Array, y: Array, width: int, batch: int) -> tuple[float, str]:
     """Its steps a second, and its name."""
     import jax_peer  # The other parts run without JAX.
 
     rng, paths = np.random.default_rng(0), 32
-    w0 = [rng.normal(size=s) / width**0.5 for s in ((width, X.shape[1]), (width, width), (width,))]
+    w0 = gaussian_start(X.shape[1], width)
     scripts = {"JAX": jax_peer.tanh_sgd(X, y, w0, batch, paths, SGD_STEPS)}
     if batch == 1:
         scripts["Numba"] = lambda: numba_peers.tanh_sgd(X, y, *w0, paths, SGD_STEPS, rng)
-    speeds = []
-    for name, script in scripts.items():
-        script()
-        began = time.process_time()
-        script()
-        speeds.append((paths * SGD_STEPS / (time.process_time() - began), name))
-    return max(speeds)
+    return max((paths * SGD_STEPS / script_seconds(run), name) for name, run in scripts.items())
 
 
 def sgd(program: Path, vary: Vary) -> Iterator[Row]:
@@ -191,6 +203,32 @@ def linear(program: Path) -> Iterator[Row]:
         yield Row(f"Linear sweep, {init} start", ours.paths, theirs, "Numba", target, work)
 
 
+def flow(program: Path, vary: Vary) -> Iterator[Row]:
+    for *sizes, horizon in FLOW_SHAPES:
+        n, d, width = map(vary, sizes)
+        X, y, keys = table(n, d, bent=True)
+        keys |= tanh_keys(width) | {"paths.horizon": horizon, "grid.eta": 0}
+        ours = run_seconds(program, keys, 1) - run_seconds(program, keys, 0)
+        theirs = script_seconds(
+            partial(scipy_peer.tanh_flow, X, y, gaussian_start(d, width), horizon)
+        )
+        yield Row(f"Flow, tanh, {n} × {d}, width {width}", 1 / ours, 1 / theirs, "SciPy", 2)
+
+
+def user(program: Path, model: Path, vary: Vary) -> Iterator[Row]:
+    for sizes in USER_SHAPES:
+        n, d = map(vary, sizes)
+        X, y, keys = table(n, d, bent=True)
+        keys |= {"model.kind": model, "paths.dynamics": "sgd", "grid.eta": 0.002}
+        keys |= {"paths.horizon": SGD_STEPS, "paths.horizon_unit": "steps"}
+        paths, rng = 1000, np.random.default_rng(0)
+        peer = partial(
+            numba_peers.phase_retrieval_sgd, X, y, np.full(d, 0.5), paths, SGD_STEPS, rng
+        )
+        theirs = paths * SGD_STEPS / script_seconds(peer)
+        yield Row(f"SGD, own loss, {n} × {d}", rates(program, keys).steps[3], theirs, "Numba", 2)
+
+
 def report(row: Row, peak: float | None) -> bool:
     """Whether the row meets its target."""
     ratio = row.ours / row.theirs
@@ -206,8 +244,9 @@ def report(row: Row, peak: float | None) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument("parts", nargs="*", metavar="part", help="sgd, sde or linear; default all")
+    parser.add_argument("parts", nargs="*", metavar="part", help="sgd, sde, linear, flow or user")
     parser.add_argument("--released", type=Path, help="the program of release 0.1.0, for sde")
+    parser.add_argument("--model", type=Path, help="the built jobs/phase_retrieval, for user")
     parser.add_argument("--seed", type=int, default=0, help="if not 0, varies sizes by a quarter")
     given = parser.parse_intermixed_args()
     program, released = given.program.absolute(), given.released and given.released.absolute()
@@ -220,13 +259,16 @@ def main() -> int:
         "sgd": sgd(program, varied()),
         "sde": sde(program, released, varied()),
         "linear": linear(program),
+        "flow": flow(program, varied()),
+        "user": user(program, given.model and given.model.absolute(), varied()),
     }
     if unknown := set(given.parts) - set(parts):
         parser.error(f"no part is called {min(unknown)}")
-    if not released:
-        if "sde" in given.parts:
-            parser.error("the part sde needs --released")
-        del parts["sde"]
+    for part, option in (("sde", "released"), ("user", "model")):
+        if not getattr(given, option):
+            if part in given.parts:
+                parser.error(f"the part {part} needs --{option}")
+            del parts[part]
     meter = program.with_name("bench_peak")
     peak = float(call(meter).output) if meter.exists() else None
     print(f"The peak is {peak:.3g} multiply-adds a second" if peak else f"There is no {meter}")

@@ -92,6 +92,7 @@ bool PathDriver::run(const Source& source, const Sink& sink, const KeepGoing& ke
   Count started = 0;
   Count finished = 0;
   bool exhausted = false;
+  double first_steps = 0;  // Those with which lane 0's path came. All lanes step together.
   std::uint32_t paused = (std::uint64_t{1} << lanes_->size()) - 1;
   for (Count round = 1;; ++round) {
     for (; paused != 0; paused &= paused - 1) {
@@ -102,14 +103,19 @@ bool PathDriver::run(const Source& source, const Sink& sink, const KeepGoing& ke
         sink(occupant[lane], path);
         ++finished;
       }
+      if (lane == 0 && round > 1) rounds_ += lanes_->state(0).steps - first_steps;
       exhausted = exhausted || !source(started, path);
       occupant[lane] = exhausted ? idle : started++;
       // An idle lane runs a path that nobody counts, so that it holds ordinary numbers.
       if (exhausted) path = start_;
+      if (lane == 0) first_steps = path.state.steps;
       lanes_->set_weights(lane, path.weights);
       resume(lane, path);
     }
-    if (exhausted && finished == started) return true;
+    if (exhausted && finished == started) {
+      rounds_ += lanes_->state(0).steps - first_steps;
+      return true;
+    }
     paused = lanes_->advance();
     if ((paused == 0 || round % pauses_between_polls == 0) && !keep_going()) return false;
   }

@@ -179,6 +179,7 @@ bool Simulator::count_paths(const BlockQueue& queue, const EndSink& note,
     hand_over();
   };
   const bool finished = plain.run(source, sink, keep_going);
+  lane_steps_ = plain.lane_steps();
   hand_over();
   return finished && !abandoned;
 }

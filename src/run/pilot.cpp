@@ -78,13 +78,14 @@ Count expected_paths(const Grid& grid, Count ensemble, const Tally& sample) {
   return scaled.totals.paths;
 }
 
-/// One ensemble's cost, from ever larger blocks of its paths. A small block overstates it, since
-/// lanes wait for its slowest path, and most often misses the rare paths that never settle.
+/// One ensemble's cost, from ever larger blocks of its paths. A small block most often
+/// misses the rare paths that never settle.
 struct Sample {
   Count ensemble;
   Count block = 0;
   double block_seconds = 0;
-  bool exact = false;  ///< A larger block would say no more.
+  double idle_share = 0;  ///< Of those, while lanes waited for its slowest paths.
+  bool exact = false;     ///< A larger block would say no more.
   bool cut_short = false;
   double cost = 0;
 };
@@ -144,6 +145,12 @@ class EnsemblePilot {
     return dearest;
   }
 
+  /// In a run, lanes wait only where no further ensemble can fill them.
+  bool ends_a_queue(Count index, const Ensemble& ensemble) const {
+    return index % grid_.etas == grid_.etas - 1 || ensemble.settings.precision > 0 ||
+           !share_lanes(ensemble, ensemble);
+  }
+
   /// Runs the next larger block, and more while they are cheap.
   void measure(Sample& sample) {
     const Count wanted = grid_.wanted(sample.ensemble, grid_.no_paths());
@@ -166,7 +173,9 @@ class EnsemblePilot {
       } while (!sample.exact && sample.block_seconds < allowance_.seconds / 500);
       const Count paths =
           tally.totals.paths > 0 ? expected_paths(grid_, sample.ensemble, tally) : wanted;
-      cost += sample.block_seconds * (ensemble.deterministic() ? 1 : 1.0 * paths / sample.block);
+      const double blocks = ensemble.deterministic() ? 1 : 1.0 * paths / sample.block;
+      const double waits = ends_a_queue(sample.ensemble, ensemble) ? 1 : 0;
+      cost += sample.block_seconds * (blocks * (1 - sample.idle_share) + waits * sample.idle_share);
     }
     // The verdicts are all there is to a sweep without paths, and cost about the same on any ball.
     cost += seconds_of(
@@ -189,6 +198,9 @@ class EnsemblePilot {
       return false;
     sample.block = block;
     sample.block_seconds = seconds;
+    // Twins and replicas have lanes of their own.
+    const bool plain = found && share_lanes(ensemble, ensemble) && found->totals.steps > 0;
+    sample.idle_share = plain ? 1 - found->totals.steps / simulator.lane_steps() : 0;
     sample.cut_short = !found;
     if (found) tally = *found;
     return found.has_value();

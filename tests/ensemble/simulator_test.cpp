@@ -105,6 +105,18 @@ TEST_CASE("ensembles that share lanes have the bits that they have alone") {
   }
 }
 
+TEST_CASE("lanes are kept for as long as the slowest of their paths") {
+  Trial trial;
+  trial.ensemble.eta = 0.3 / Trial::theta;
+  const auto model = make_model(trial.model, trial.data);
+  const auto simulator = model->simulator(trial.ensemble.site);
+  const int lanes = simulator->lanes(trial.ensemble);
+  Count longest = 0;
+  for (int k = 0; k < lanes; ++k) longest = std::max(longest, trial.trace(k).steps);
+  simulator->run(trial.ensemble, 0, lanes, [] { return true; });
+  CHECK(simulator->lane_steps() == lanes * longest);
+}
+
 TEST_CASE("paths that overflow leave their neighbours as they are alone") {
   Trial trial(Law::gaussian, 1);
   trial.ensemble.site = {.N = 0.6, .gamma = 1, .depth = 2};

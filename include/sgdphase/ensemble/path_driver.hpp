@@ -42,6 +42,9 @@ class PathDriver {
   /// The same for one path.
   bool run(Path& path, const KeepGoing& keep_going);
 
+  /// The steps that all lanes have taken so far, idle or not.
+  double lane_steps() const { return lanes() * rounds_; }
+
  private:
   bool review(int lane, Path& path);
   std::optional<Outcome> outcome_of(int lane, Path& path);
@@ -59,6 +62,7 @@ class PathDriver {
   std::unique_ptr<Lanes> lanes_;
   Path start_;
   std::vector<Path> paths_;  ///< One a lane.
+  double rounds_ = 0;
 };
 
 /// How many of the ascending radii a path has left. One that overflowed has left them all.

@@ -58,6 +58,9 @@ class Simulator {
     return driver(ensemble, PathDriver::Use::plain).lanes();
   }
 
+  /// The steps that the latest counted paths kept the lanes for, idle ones included.
+  double lane_steps() const { return lane_steps_; }
+
   const PathModel& model() const { return model_; }
 
  private:
@@ -79,6 +82,7 @@ class Simulator {
 
   PathModel model_;
   double start_loss_ = 0;  ///< The kernel's.
+  mutable double lane_steps_ = 0;
   mutable std::optional<FlowTime> flow_time_;
   mutable std::optional<Ensemble> judged_;  ///< The latest that feasible() was asked about.
   mutable bool judged_feasible_ = false;
