@@ -12,6 +12,10 @@ namespace {
 constexpr double noisy_window = 1500;  ///< Steps between checkpoints.
 constexpr double flow_window = 20;     ///< Without noise, progress shows much sooner.
 constexpr int patience = 4;            ///< Checkpoints without progress.
+/// At a minimiser that barely attracts, log f is a walk that seldom sets a record. SGD has no trend
+/// to judge it by, so a path that has been this far below Stepping::near_loss gets more patience.
+constexpr double deep_fall = 25;
+constexpr int deep_patience = 40;
 /// A path that slows down in a straight line may be passing a saddle. It gets this many times the
 /// steps that it had taken at its latest progress.
 constexpr double saddle_patience = 8;
@@ -122,7 +126,9 @@ std::optional<Outcome> Budget::check_progress(Path& path, std::span<const double
   } else if (!steady || path.state.steps > saddle_patience * budget.progress_steps) {
     ++budget.stalls;
   }
-  if (budget.stalls < patience) return std::nullopt;
+  const bool deep = stepping_.dynamics == Dynamics::sgd && !stepping_.one_path &&
+                    budget.least.log_loss < std::log(stepping_.near_loss) - deep_fall;
+  if (budget.stalls < (deep ? deep_patience : patience)) return std::nullopt;
   const double rounding =
       stepping_.one_path ? 1e-4 * (as_vector(path.weights) - as_vector(start)).norm() : 0;
   return motion.length <= rounding ? Outcome::at_rest : Outcome::unconverged;

@@ -196,6 +196,16 @@ TEST_CASE("paths frozen far beyond stability are given up before the patience en
   CHECK(tally.totals.steps < 64 * 4000);  // The patience alone would take 7,500.
 }
 
+TEST_CASE("SGD at a minimiser that barely attracts is followed until that shows") {
+  // A step multiplies the error by 1 − 2ηΘx²: here by 0.715 or by −1.387, so log f drifts at
+  // −0.008.
+  Trial trial = Trial::on_table({1, 2.894}, 1);
+  trial.ensemble.eta = 0.1425 / Trial::theta;
+  trial.ensemble.radii = {100};
+  trial.settings().dynamics = Dynamics::sgd;
+  CHECK(trial.run(400).totals.unconverged < 8);
+}
+
 TEST_CASE("SGD is infeasible when gradient flow would outlast its steps") {
   Trial trial;
   trial.settings().dynamics = Dynamics::sgd;
