@@ -13,3 +13,9 @@ def test_the_program_agrees_with_the_reference(request, root, program, part, kin
     if kind == "user":
         programs.user_model = request.getfixturevalue("user_project") / "build/phase_retrieval"
     assert faults_of(programs, part, kind, rescaled, seed=1, paths=2000) == []
+
+
+def test_a_steep_row_among_labels_that_cannot_be_fitted(root, program, user_project):
+    programs = Programs(program, root / "build/bin/reference_paths")
+    programs.user_model = user_project / "build/phase_retrieval"
+    assert faults_of(programs, "sde_horizon", "user", False, seed=703, paths=4000) == []

@@ -39,10 +39,12 @@ class SampleSde {
   LocalRates<T> linearise(Point& point, bool /*noisy*/, PathState<T>& state) {
     const double share = 1.0 / dim();
     T trace(0.0), noise_trace(0.0);  // Tr K, and Tr KC.
+    T steepest(0.0);
     point.for_each_chunk([&](int first, int count) {
       for (int i = 0; i < count; ++i) {
         const T squared_gradient = point.pass.squared_gradient(i);
         trace += share * squared_gradient;
+        steepest = max(steepest, squared_gradient);
         noise_trace += squared_gradient * (square(point.y[first + i]) + share * least_loss());
       }
     });
@@ -50,13 +52,18 @@ class SampleSde {
     gram.multiply(point.y.data(), image_.data());
     noise_trace = max(noise_trace - dot(point.y, image_, dim()), T(0.0));
     const T load = state.eta * noise_trace / (point.loss + least_loss() + tiny);
+    // With more rows than weights, errors that no weights can fit may make up most of f. They hide
+    // that a steep row's noise changes its own error, at the relative variance 4η‖∇r‖⁴/n.
+    const bool tall = dim() > std::ssize(layout_.start);
+    const T own_load = state.eta * steepest * (share * steepest / (largest + tiny));
+    const T strength = tall ? max(load, own_load) : load;
     // Noise along y counts for more, as in the linear network. The fewer modes, the more of it.
     const T top_share = largest / (trace + tiny);
     return {.decay = 2.0 * largest,
             .bending = T(0.0),
-            .noise = 4.0 * load * largest * (1.0 + 4.0 * square(top_share)),
+            .noise = 4.0 * strength * largest * (1.0 + 4.0 * square(top_share)),
             .load = load,
-            .burst = load * top_share};
+            .burst = strength * top_share};
   }
 
   void first_move(Point& point, const T* zeta, const T* from, T* to, PathState<T>& /*state*/) {
