@@ -15,9 +15,8 @@ class ChebyshevFlow {
 
   template <class Model>
   ChebyshevFlow(const Model& model, const Stepping& stepping)
-      : probe_stepping_{.dynamics = Dynamics::sgd, .batch = infinity},
-        gradient_(model, probe_stepping_),
-        probe_(probe_stepping_, layout().size),
+      : gradient_(model, descent),
+        probe_(descent, layout().size),
         start_(layout().stored_start()),
         refinement_(stepping.refinement),
         smooth_(model.smooth),
@@ -71,6 +70,7 @@ class ChebyshevFlow {
   }
 
  private:
+  static constexpr Stepping descent{.dynamics = Dynamics::sgd, .batch = infinity};
   /// Of a step's error relative to its move, over the square of Stepping::refinement.
   static constexpr double tolerance = 0.1;
   // Over the refinement: hρ at a kink, and the move there as a share of the distance.
@@ -92,7 +92,7 @@ class ChebyshevFlow {
   };
 
   static double norm(const Buffer<double>& x) {
-    return sqrt(sum_over_packs<double>(x.size(), [&](Count k) { return square(pack_at(&x[k])); }));
+    return sqrt(padded_squared_norm(x.data(), x.size()));
   }
 
   /// At a kink the error does not shrink with the step, so one this short always stands.
@@ -169,7 +169,6 @@ class ChebyshevFlow {
     return 0.8 * norm(difference) / (allowed + tiny);
   }
 
-  Stepping probe_stepping_;
   Gradient gradient_;
   LaneState<double> probe_;  ///< Where a step of descent with η = 1 gives the gradient.
   Buffer<double> start_;

@@ -79,8 +79,7 @@ class SamplePass {
   }
 
   T squared_gradient(int i) const {
-    return square(scales_[i]) *
-           sum_over_packs<T>(size_, [&](Count k) { return square(pack_at(gradient(i) + k)); });
+    return square(scales_[i]) * padded_squared_norm(gradient(i), size_);
   }
 
   void write_gradient(int i, T* out) const {

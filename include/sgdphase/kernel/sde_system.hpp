@@ -120,8 +120,7 @@ class Turning {
   T measure(Point& first, Point& second, const T* zeta, const T& moved) {
     first.descend(zeta, 1, zero_.data(), before.data());
     second.descend(zeta, 1, zero_.data(), after.data());
-    const T size =
-        sum_over_packs<T>(before.size(), [&](Count k) { return square(pack_at(&before[k])); });
+    const T size = padded_squared_norm(before.data(), before.size());
     return sqrt(2.0 * squared_difference(before, after) / (size + moved + tiny));
   }
 

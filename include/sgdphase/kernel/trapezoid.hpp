@@ -26,7 +26,6 @@ class Trapezoid {
   Trapezoid(const Model& model, const Stepping& stepping)
       : system_(model),
         dim_(system_.dim()),
-        noisy_(!stepping.flow),
         controller_(stepping),
         integrator_(system_.gram, dim_),
         here_(system_.make_point()),
@@ -51,10 +50,11 @@ class Trapezoid {
 
   [[gnu::flatten]] void step(LaneState<T>& lanes) {
     PathState<T>& state = lanes.state;
+    const bool noisy = !lanes.stepping.flow;
     const auto normals = step_normals<2>(system_, lanes);
-    const LocalRates<T> rates = system_.linearise(here_, noisy_, state);
+    const LocalRates<T> rates = system_.linearise(here_, noisy, state);
     const T tau = controller_.stage_length(state, rates);
-    integrator_.freeze(tau, tau * rates.decay, implicit && noisy_);
+    integrator_.freeze(tau, tau * rates.decay, implicit && noisy);
     StageErrors<T> errors;
     const T* const y = correct_drift(lanes, normals[0], rates, tau, errors);
     measure_drift(y, tau, rates, errors);
@@ -255,7 +255,6 @@ class Trapezoid {
 
   System system_;
   Extent<System::extent> dim_;
-  bool noisy_;
   StepSizeController<T> controller_;
   Integrator integrator_;
   typename System::Point here_;

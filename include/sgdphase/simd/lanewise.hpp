@@ -191,6 +191,12 @@ auto& pack_at(T* at) {
   return *reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Pack, Pack>*>(at);
 }
 
+/// ‖x‖² for weights, or anything else that is padded to whole packs.
+template <class T>
+T padded_squared_norm(const T* x, Count size) {
+  return sum_over_packs<T>(size, [&](Count k) { return square(pack_at(x + k)); });
+}
+
 inline Register& register_at(double* at) { return *reinterpret_cast<Register*>(at); }
 inline const Register& register_at(const double* at) {
   return *reinterpret_cast<const Register*>(at);
